@@ -1,0 +1,47 @@
+"""Decision trees and rules as immutable values, learned by strategies that compose."""
+
+from dtree_fp.data.build import dataset
+from dtree_fp.data.dataset import Dataset
+from dtree_fp.data.errors import DataError, StrategyError
+from dtree_fp.data.folds import folds
+from dtree_fp.data.schema import Feature, Schema
+from dtree_fp.export.text import to_text
+from dtree_fp.model.conditions import Interval, Levels
+from dtree_fp.model.evaluate import Evaluation, evaluate
+from dtree_fp.model.nodes import Branch, Leaf
+from dtree_fp.model.predict import explain, predict, predict_one, predict_proba, rule_numbers
+from dtree_fp.model.rules import Rule, RuleSet, to_rules
+from dtree_fp.model.split import Split, cut, group
+from dtree_fp.model.tree import Tree, depth, fold, leaves
+
+__all__ = [
+    "Branch",
+    "DataError",
+    "Dataset",
+    "Evaluation",
+    "Feature",
+    "Interval",
+    "Leaf",
+    "Levels",
+    "Rule",
+    "RuleSet",
+    "Schema",
+    "Split",
+    "StrategyError",
+    "Tree",
+    "cut",
+    "dataset",
+    "depth",
+    "evaluate",
+    "explain",
+    "fold",
+    "folds",
+    "group",
+    "leaves",
+    "predict",
+    "predict_one",
+    "predict_proba",
+    "rule_numbers",
+    "to_rules",
+    "to_text",
+]

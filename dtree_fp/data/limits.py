@@ -1,0 +1,10 @@
+"""Sizes past which input is refused, each set above what real tables bring."""
+
+MAX_ROWS = 2**31 - 1  # The engine keeps a row number in half of a 64-bit entry.
+MAX_COLUMNS = 100_000
+MAX_CLASSES = 5_000
+MAX_LEVELS = 2_000_000
+MAX_NODES = 10_000_000
+
+# More whole numbers than this in a target might be amounts as well as classes.
+MAX_GUESSED_CLASSES = 20

@@ -1,0 +1,1 @@
+"""Models as text, code, SQL, JSON, frame expressions and pictures."""

@@ -1,0 +1,201 @@
+"""A tree or a list of rules in the one form that prediction runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dtree_fp.data.arrays import Array, Floats, Ints, edges, owners, ranges
+from dtree_fp.data.dataset import label_array
+from dtree_fp.data.errors import DataError
+from dtree_fp.data.match import encode_features, lacking, names_by_position
+from dtree_fp.data.schema import Feature, Schema
+from dtree_fp.model.bulk import collector_paused
+from dtree_fp.model.nodes import Counted, Tally
+from dtree_fp.model.outline import Outline
+from dtree_fp.model.router import Router
+from dtree_fp.model.rules import Rule, standby
+from dtree_fp.model.steps import Steps
+
+FLOAT64 = np.dtype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Decider:
+    """A router whose exits are the ``outcomes``: the leaves or the rules, in order.
+
+    ``priors`` holds, by rule number, the counts that stand in for an outcome without any.
+    """
+
+    schema: Schema
+    steps: Steps
+    router: Router
+    entry: int
+    outcomes: Sequence[Counted]
+    priors: Mapping[int, Tally]
+
+    @cached_property
+    def used(self) -> Ints:
+        """The features that some test reads."""
+        return np.unique(self.steps.feature)
+
+    def numbers(self, table: Any) -> Ints:
+        """The number of the rule that decides each row."""
+        codes, columns = encode_features(self.schema, table, self.used)
+        return self.router.reading(self.used, columns).route(codes, self.entry)
+
+    @cached_property
+    def answers(self) -> Array:
+        """Each rule's prediction, as a class's position or an amount."""
+        predictions = [outcome.prediction for outcome in self.outcomes]
+        if not self.schema.classes:
+            return np.array(predictions, np.float64)
+        return np.fromiter(map(self.schema.class_codes.__getitem__, predictions), np.int64, len(predictions))
+
+    @cached_property
+    def labels(self) -> Array:
+        """Each rule's prediction, as the user knows it."""
+        return label_array(self.schema).take(self.answers) if self.schema.classes else self.answers
+
+    @cached_property
+    def _sparse_shares(self) -> tuple[Ints, Ints, Floats]:
+        tallies = [
+            outcome.tally or self.priors.get(number) or ((outcome.prediction, 1),)
+            for number, outcome in enumerate(self.outcomes)
+        ]
+        starts, classes, counts = sparse_counts(self.schema, tallies)
+        return starts, classes, counts / np.add.reduceat(counts, starts[:-1]).repeat(np.diff(starts))
+
+    def shares(self, numbers: Ints) -> Floats:
+        """The class probabilities of these rules, as ``[rule, class]``."""
+        if not self.schema.classes:
+            raise DataError("A regression model has no probabilities; ask for its prediction instead.")
+        if len(numbers) > len(self.outcomes):
+            return self.shares(np.arange(len(self.outcomes))).take(numbers, axis=0)
+        starts, classes, shares = self._sparse_shares
+        sizes = starts[numbers + 1] - starts[numbers]
+        entries = ranges(starts[numbers], sizes)
+        dense = np.zeros((len(numbers), len(self.schema.classes)))
+        dense[owners(sizes), classes[entries]] = shares[entries]
+        return dense
+
+    @cached_property
+    def _gates(self) -> Any:
+        """The router as linked tuples that end in a rule's number, for walking one row in plain Python."""
+        router = self.router
+        gates: list[Any] = [[None, number, None, None, None] for number in range(len(router.links))]
+        links, thresholds = router.links.tolist(), router.threshold.tolist()
+        with collector_paused():
+            for at in range(router.exits, len(gates)):
+                low, high, missing, column = links[at]
+                gates[at][:] = column, thresholds[at], gates[low], gates[high], gates[missing]
+        return gates[self.entry]
+
+    @cached_property
+    def _readers(self) -> list[tuple[int, Feature, bool]]:
+        features = self.schema.features
+        return [(at, features[at], features[at].kind == "number") for at in self.used.tolist()]
+
+    @cached_property
+    def _plain_shape(self) -> tuple[int] | None:
+        """The shape of a float array that is a row of codes as it stands."""
+        return (len(self.schema.features),) if all(is_number for *_, is_number in self._readers) else None
+
+    def number(self, row: Any) -> int:
+        """The number of the rule that decides one row."""
+        if type(row) is np.ndarray and row.dtype is FLOAT64 and row.shape == self._plain_shape:
+            codes = row.tolist()
+        else:
+            codes = self._encode(row)
+        column, threshold, low, high, missing = self._gates
+        while column is not None:
+            code = codes[column]
+            column, threshold, low, high, missing = (
+                low if code <= threshold else high if code == code else missing
+            )
+        number: int = threshold
+        return number
+
+    def _encode(self, row: Any) -> dict[int, float]:
+        cells = row if type(row) is dict else _named_cells(self.schema, row)
+        codes = {}
+        for position, feature, is_number in self._readers:
+            try:
+                cell = cells[feature.name]
+            except KeyError:
+                cells = {str(name): cell for name, cell in cells.items()}
+                if feature.name not in cells:
+                    raise lacking(feature.name, cells) from None
+                cell = cells[feature.name]
+            if is_number and type(cell) is float:
+                codes[position] = cell
+            elif type(cell) is str and cell in feature.level_codes:
+                codes[position] = feature.level_codes[cell]
+            else:
+                codes[position] = feature.encode(cell)
+        return codes
+
+
+def _named_cells(schema: Schema, row: Any) -> dict[Any, Any]:
+    if hasattr(row, "_asdict"):
+        return dict(row._asdict())
+    if hasattr(row, "keys"):
+        return dict(row)
+    if not isinstance(row, list | tuple) and not (isinstance(row, np.ndarray) and row.ndim == 1):
+        raise DataError(f"Got {row!r} for one row; pass a dict or a list of values, or use dt.predict.")
+    return dict(zip(names_by_position(schema, len(row)), row, strict=True))
+
+
+def sparse_counts(schema: Schema, tallies: Sequence[Tally]) -> tuple[Ints, Ints, Floats]:
+    """Where each tally starts, and the class and the weight of every entry."""
+    codes = schema.class_codes
+    classes = np.array([codes[label] for tally in tallies for label, _ in tally], np.int64)
+    counts = np.array([count for tally in tallies for _, count in tally], np.float64)
+    return edges(np.fromiter(map(len, tallies), np.int64, len(tallies))), classes, counts
+
+
+def split_steps(outline: Outline, schema: Schema) -> Steps:
+    """The test of each branch."""
+    splits = [outline.nodes[at].split for at in outline.branches.tolist()]
+    return Steps.of(schema, ((split.feature, split.conditions) for split in splits))
+
+
+def tree_decider(outline: Outline, schema: Schema) -> Decider:
+    steps, leaves = split_steps(outline, schema), outline.leaves
+    gate = np.empty(len(outline), np.int64)
+    gate[np.concatenate([leaves, outline.branches])] = np.arange(len(outline))
+    first = outline.first_child[outline.branches]
+    onward = gate[first.repeat(np.diff(steps.starts)) + steps.way]
+    router = Router.of(steps, onward, gate[first + steps.missing], len(leaves))
+    outcomes = [outline.nodes[at] for at in leaves.tolist()]
+    priors = {
+        number: standby(outcomes[number], _inherited(outline, int(leaves[number])))
+        for number, outcome in enumerate(outcomes if schema.classes else ())
+        if not outcome.tally
+    }
+    return Decider(schema, steps, router, int(gate[0]), outcomes, priors)
+
+
+def _inherited(outline: Outline, at: int) -> Tally:
+    while at and not outline.nodes[at].tally:
+        at = int(outline.parent[at])
+    tally: Tally = outline.nodes[at].tally
+    return tally
+
+
+def rules_decider(rules: Sequence[Rule], schema: Schema) -> Decider:
+    """Each condition leads on to the next of its rule if it holds, and else to the next rule."""
+    # Whatever gets as far as the last rule matches it.
+    sizes = np.array([*(len(rule.conditions) for rule in rules[:-1]), 0])
+    steps = Steps.of(schema, ((name, (test,)) for rule in rules[:-1] for name, test in rule.conditions))
+    starts, rule = edges(sizes), owners(sizes)
+    entry = np.where(sizes > 0, len(rules) + starts[:-1], np.arange(len(rules)))
+    following = np.arange(len(steps)) + 1
+    ways = np.column_stack(
+        [np.where(following < starts[rule + 1], len(rules) + following, rule), entry[rule + 1]]
+    )
+    onward = ways[owners(np.diff(steps.starts)), steps.way]
+    router = Router.of(steps, onward, ways[following - 1, steps.missing], len(rules))
+    return Decider(schema, steps, router, int(entry[0]), rules, dict(enumerate(each.prior for each in rules)))

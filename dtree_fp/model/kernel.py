@@ -1,0 +1,102 @@
+"""Running loops over arrays: in plain Python at first, and compiled once that pays."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Loading numba takes about as long as this many turns of an uncompiled loop.
+WORTH_COMPILING: float = 300_000
+
+_turns_so_far = 0
+_loading = threading.Lock()
+
+
+def _renew_lock() -> None:
+    global _loading
+    _loading = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    # A child must not inherit the lock from a thread that no longer exists.
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+def expect(turns: int) -> bool:
+    """Count work that is about to be done, and say whether kernels now run compiled."""
+    global _turns_so_far
+    _turns_so_far += turns
+    return _turns_so_far > WORTH_COMPILING
+
+
+class Kernel:
+    """A serial loop that numba can compile. The first argument of a call is how many turns it will take.
+
+    A kernel checks no bounds, and calls no helper but its own inner functions.
+    """
+
+    def __init__(self, loop: Callable[..., Any]) -> None:
+        self.loop = loop
+        self.__doc__ = loop.__doc__
+        self._compiled: Any = None
+
+    def __call__(self, turns: int, *arguments: Any) -> Any:
+        return (self.compiled if expect(turns) else self.loop)(*arguments)
+
+    @property
+    def compiled(self) -> Any:
+        if self._compiled is None:
+            with _loading:
+                self._compiled = self._compiled or _jit(self.loop)
+        return self._compiled
+
+
+def _jit(loop: Callable[..., Any]) -> Any:
+    import numba
+
+    try:
+        return numba.njit(loop, nogil=True, cache=True, error_model="numpy")
+    except RuntimeError:  # No folder can hold the cache.
+        return numba.njit(loop, nogil=True, error_model="numpy")
+
+
+def thread_count() -> int:
+    """How many threads to use. joblib sets ``OMP_NUM_THREADS`` in its workers, so they do not crowd."""
+    for variable in ("DTREE_FP_THREADS", "OMP_NUM_THREADS"):
+        if (setting := os.environ.get(variable, "")).isdecimal():
+            return max(1, int(setting))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """Threads that start when first needed and end with the ``workers()`` block, so ``fork`` finds none."""
+
+    def __init__(self) -> None:
+        self.count = thread_count()
+        self._pool: Any = None
+
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item], threaded: bool) -> list[Result]:
+        if not threaded or self.count == 1 or len(items) == 1:
+            return [task(item) for item in items]
+        if self._pool is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._pool = ThreadPoolExecutor(self.count, "dtree_fp")
+        return list(self._pool.map(task, items))
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def workers() -> Iterator[Workers]:
+    team = Workers()
+    try:
+        yield team
+    finally:
+        team.close()

@@ -1,0 +1,93 @@
+"""Splits and conditions as step functions of a feature's code, in flat arrays."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtree_fp.data.arrays import Floats, Ints, edges
+from dtree_fp.data.schema import Feature, Schema
+from dtree_fp.model.conditions import Condition, Interval, Levels
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """For each test, the feature that it reads, and which way each stretch of codes and a missing value go.
+
+    Test ``i`` owns the steps from ``starts[i]`` up to ``starts[i + 1]``. A code takes the first of them whose
+    ``top`` it does not exceed; the last top is infinite.
+    """
+
+    feature: Ints
+    starts: Ints
+    top: Floats
+    way: Ints
+    missing: Ints
+
+    @staticmethod
+    def of(schema: Schema, tests: Iterable[tuple[str, Sequence[Condition]]]) -> "Steps":
+        """Each way is the position of the condition that holds or, if none does, the number of conditions."""
+        positions, sizes, missing = [], [], []
+        steps: list[float] = []
+        for name, conditions in tests:
+            positions.append(position := schema.position(name))
+            feature, before = schema.features[position], len(steps)
+            steps += (_level_steps if feature.has_levels else _interval_steps)(feature, conditions)  # type: ignore[arg-type]
+            sizes.append((len(steps) - before) // 2)
+            for way, condition in enumerate(conditions):
+                if condition.missing:
+                    missing.append(way)
+                    break
+            else:
+                missing.append(len(conditions))
+        top, ways = np.array(steps, np.float64).reshape(-1, 2).T
+        starts = edges(np.array(sizes, np.int64))
+        return Steps(
+            np.array(positions, np.int64), starts, top, ways.astype(np.int64), np.array(missing, np.int64)
+        )
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+
+def top_below(code: float) -> float:
+    """The top of the step that ends just short of a code. Nothing is below -inf, and nothing is <= NaN."""
+    return math.nextafter(code, -math.inf) if code > -math.inf else math.nan
+
+
+def _interval_steps(feature: Feature, intervals: Sequence[Interval]) -> list[float]:
+    """Tops and ways, in turn."""
+    first = intervals[0]
+    if len(intervals) == 2 and first.low is None and first.high_closed and type(first.high) is float:
+        return [first.high, 0, math.inf, 1]  # Nearly every split of a large tree is this one.
+    steps: list[float] = []
+    otherwise = len(intervals)
+    for _, way in sorted((each.start, way) for way, each in enumerate(intervals) if not each.empty):
+        interval = intervals[way]
+        if interval.low is not None and not steps:
+            low = feature.encode(interval.low)
+            steps += (top_below(low) if interval.low_closed else low, otherwise)
+        high = math.inf if interval.high is None else feature.encode(interval.high)
+        steps += (high if interval.high_closed else top_below(high), way)
+    return steps if steps[-2:-1] == [math.inf] else [*steps, math.inf, otherwise]
+
+
+def _level_steps(feature: Feature, sets: Sequence[Levels]) -> list[float]:
+    """Tops and ways, in turn. Codes that no set lists, the unseen one among them, go with the complement."""
+    codes, rest = feature.level_codes, len(sets)
+    ways: dict[float, int] = {}
+    for way, each in enumerate(sets):
+        if each.complement:
+            rest = way
+            ways = dict.fromkeys(map(codes.__getitem__, each.levels), len(sets)) | ways
+        else:
+            ways.update(dict.fromkeys(map(codes.__getitem__, each.levels), way))
+    steps: list[float] = [-1, rest]
+    for code in [*sorted(ways), math.inf]:
+        for top, way in ((code - 1, rest), (code, ways.get(code, rest))):
+            if way == steps[-1]:
+                steps[-2] = max(top, steps[-2])
+            elif top > steps[-2]:
+                steps += (top, way)
+    return steps

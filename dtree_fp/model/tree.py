@@ -1,0 +1,110 @@
+"""The tree, and the basic questions about its shape."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from dtree_fp.data.errors import DataError, listing
+from dtree_fp.data.schema import Cached, Schema
+from dtree_fp.model.bulk import unchecked
+from dtree_fp.model.conditions import check_fits
+from dtree_fp.model.display import Displayed
+from dtree_fp.model.nodes import Branch, Counted, Leaf, Node, Tally, fold_nodes, walk
+from dtree_fp.model.outline import Outline
+
+if TYPE_CHECKING:
+    from dtree_fp.model.decider import Decider
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Tree(Displayed, Cached):
+    """A root node with the schema that its splits and predictions refer to."""
+
+    root: Node
+    schema: Schema
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.root, Leaf | Branch) or not isinstance(self.schema, Schema):
+            raise DataError("A Tree takes a Leaf or a Branch as its root, and then a Schema.")
+        for node in _distinct_nodes(self.root):
+            check_summary(self.schema, node)
+            if isinstance(node, Branch):
+                feature = self.schema.feature(node.split.feature)
+                for condition in node.split.conditions:
+                    check_fits(feature, condition)
+
+    def with_root(self, root: Node) -> "Tree":
+        """This tree with a root that was made from its own nodes, and so needs no check."""
+        return self if root is self.root else unchecked(Tree, root, self.schema)
+
+    @cached_property
+    def outline(self) -> Outline:
+        """The nodes in flat arrays, for work on all of them at once."""
+        return Outline.of(self.root)
+
+    @cached_property
+    def decider(self) -> "Decider":
+        """What `predict` runs."""
+        from dtree_fp.model.decider import tree_decider
+
+        return tree_decider(self.outline, self.schema)
+
+
+def check_summary(schema: Schema, node: Counted, prior: Tally = ()) -> None:
+    """Refuse a prediction or a count that the schema has no place for."""
+    if not schema.classes:
+        if node.tally or prior or isinstance(node.prediction, str) or not abs(node.prediction) < math.inf:
+            raise DataError(
+                f"The schema has no classes, so the prediction {node.prediction!r} must be a finite number "
+                "without class counts; for classification, give the schema its classes."
+            )
+        return
+    for label in (node.prediction, *(label for label, _ in (*node.tally, *prior))):
+        if label not in schema.class_codes:
+            raise DataError(f"{label!r} is not one of the classes; choose from {listing(schema.classes)}.")
+
+
+def _distinct_nodes(root: Node) -> Iterable[Node]:
+    seen, pending = {id(root): root}, [root]
+    while pending:
+        for child in getattr(pending.pop(), "children", ()):
+            if id(child) not in seen:
+                seen[id(child)] = child
+                pending.append(child)
+    return seen.values()
+
+
+def root_of(tree: Any) -> Node:
+    """The root of a tree, or a node as it is."""
+    root = tree.root if isinstance(tree, Tree) else tree
+    if not isinstance(root, Leaf | Branch):
+        raise DataError(f"Got a {type(tree).__name__} where a tree belongs; pass a Tree, as dt.fit returns.")
+    return root
+
+
+def checked_tree(tree: Any) -> Tree:
+    """The argument of a function that needs a whole tree."""
+    if not isinstance(tree, Tree):
+        raise DataError(f"Got a {type(tree).__name__} where a Tree belongs; pass what dt.fit returns.")
+    return tree
+
+
+def fold(
+    tree: Tree | Node, leaf: Callable[[Leaf], Result], branch: Callable[[Branch, tuple[Result, ...]], Result]
+) -> Result:
+    """Reduce a tree to one value, by ``leaf(node)`` and ``branch(node, results of its children)``."""
+    return fold_nodes(root_of(tree), leaf, branch)
+
+
+def leaves(tree: Tree | Node) -> tuple[Leaf, ...]:
+    """The leaves from left to right, which is the order of the tree's rules."""
+    return tuple(node for node in walk(root_of(tree)) if isinstance(node, Leaf))
+
+
+def depth(tree: Tree | Node) -> int:
+    """The most splits on a path from the root; 0 for a lone leaf."""
+    return fold(tree, lambda _: 0, lambda _, depths: 1 + max(depths))

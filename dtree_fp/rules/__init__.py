@@ -1,0 +1,1 @@
+"""Simplifying rules, and learning them directly."""

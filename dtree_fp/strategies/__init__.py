@@ -1,0 +1,1 @@
+"""The built-in scorers, splitters, stops, missing-value policies and pruners."""
