@@ -3,6 +3,7 @@
 from dtree_fp.data.build import dataset
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError, StrategyError
+from dtree_fp.data.files.read import read
 from dtree_fp.data.folds import folds
 from dtree_fp.data.schema import Feature, Schema
 from dtree_fp.export.text import to_text
@@ -41,6 +42,7 @@ __all__ = [
     "predict",
     "predict_one",
     "predict_proba",
+    "read",
     "rule_numbers",
     "to_rules",
     "to_text",
