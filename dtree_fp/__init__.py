@@ -6,6 +6,12 @@ from dtree_fp.data.errors import DataError, StrategyError
 from dtree_fp.data.files.read import read
 from dtree_fp.data.folds import folds
 from dtree_fp.data.schema import Feature, Schema
+from dtree_fp.export.loading import from_json
+from dtree_fp.export.pictures.dot import to_dot
+from dtree_fp.export.pictures.page import to_html
+from dtree_fp.export.pictures.svg import to_svg
+from dtree_fp.export.python import to_python
+from dtree_fp.export.saving import to_json
 from dtree_fp.export.text import to_text
 from dtree_fp.model.conditions import Interval, Levels
 from dtree_fp.model.evaluate import Evaluation, evaluate
@@ -37,6 +43,7 @@ __all__ = [
     "explain",
     "fold",
     "folds",
+    "from_json",
     "group",
     "leaves",
     "predict",
@@ -44,6 +51,11 @@ __all__ = [
     "predict_proba",
     "read",
     "rule_numbers",
+    "to_dot",
+    "to_html",
+    "to_json",
+    "to_python",
     "to_rules",
+    "to_svg",
     "to_text",
 ]

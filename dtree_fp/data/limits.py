@@ -5,6 +5,7 @@ MAX_COLUMNS = 100_000
 MAX_CLASSES = 5_000
 MAX_LEVELS = 2_000_000
 MAX_NODES = 10_000_000
+MAX_MODEL_BYTES = 2**30  # Some five million nodes.
 
 # More whole numbers than this in a target might be amounts as well as classes.
 MAX_GUESSED_CLASSES = 20
