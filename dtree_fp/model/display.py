@@ -14,6 +14,11 @@ class Displayed:
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
+    def _repr_svg_(self: Any) -> str:
+        from dtree_fp.export.pictures.svg import to_svg
+
+        return to_svg(self)
+
 
 def rule_text(rule: Any) -> str:
     from dtree_fp.export.text import rule_to_text

@@ -1,7 +1,7 @@
 """Leaves and branches. No method here recurses, so depth is no limit."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, TypeAlias, TypeVar
@@ -118,7 +118,7 @@ class Branch(Counted):
                 f"{len(self.children)} children; give it one child for each."
             )
         if self.prediction is None:
-            pooled = _pool(self.children)
+            pooled = pool(self.children)
             for name in Leaf.__slots__:
                 object.__setattr__(self, name, getattr(pooled, name))
         self._check_summary()
@@ -213,7 +213,7 @@ def _unflatten(flat: list[Any]) -> Node:
     return built[0]
 
 
-def _pool(children: tuple[Node, ...]) -> Leaf:
+def pool(children: Sequence[Counted]) -> Leaf:
     """The leaf that holds the rows of all the children."""
     counts: dict[Label, float] = {}
     for child in children:
