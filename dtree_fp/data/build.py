@@ -45,18 +45,12 @@ def dataset(
     def column(name: str) -> Column:
         return replace(source.convert(at[name], name), name=name)
 
-    weight_column = weights if isinstance(weights, str) and (weights in at or weights != "balanced") else None
-    skipped = _resolve_all(ignore, header, "ignore")
-    if weight_column is not None:
-        skipped.append(_resolve(weight_column, header, "weights"))
-        weights = column(weight_column)
+    skipped = unused_columns(ignore, weights, header)
+    if _names_a_column(weights, header):
+        weights = column(weights)
     elif weights is None and isinstance(table, Dataset):
         weights = table.weights
-    if y is None:
-        last = [name for name in header if name not in skipped][-1:] or header[-1:]
-        answers = column(_resolve(last[0] if target is None else target, header, "target"))
-    else:
-        answers = _given_target(y, target, source)
+    answers = column(target_name(target, header, skipped)) if y is None else _given_target(y, target, source)
 
     mass = row_weights(weights, answers)
     rows = None if mass.all() else np.flatnonzero(mass)
@@ -64,7 +58,8 @@ def dataset(
     def kept(whole: Column) -> Column:
         return whole if rows is None else whole.take(rows)
 
-    levels = _declared_levels(categorical, header)
+    levels = declared_levels(categorical, header)
+    classes = listed(classes, "classes")
     if answers.name in levels:
         classes, task = classes or levels[answers.name], task or "classification"
     labels, encoded = infer_target(kept(answers), classes, task)
@@ -104,9 +99,40 @@ def _named(table: Table, names: Sequence[str] | None) -> Table:
         raise DataError("The table is empty; pass at least one row, with a feature and a target.")
     if names is None:
         return replace(table, names=table.names or tuple(f"x{at}" for at in range(table.width)))
-    if isinstance(names, str) or len(names) != table.width:
-        raise DataError(f"Got names={names!r} for {table.width} columns; give one name for each column.")
-    return replace(table, names=tuple(map(str, names)))
+    return replace(table, names=checked_names(names, table.width))
+
+
+def checked_names(names: Iterable[Any], width: int) -> tuple[str, ...]:
+    """One name for each column."""
+    given = listed(names, "names") or ()
+    if len(given) != width:
+        raise DataError(f"Got {len(given)} names for {width} columns; give one name for each column.")
+    return tuple(map(str, given))
+
+
+def listed(values: Any, argument: str) -> tuple[Any, ...] | None:
+    """An argument that lists things in order, if it is given."""
+    if values is not None and (isinstance(values, str | set | frozenset) or not isinstance(values, Iterable)):
+        raise DataError(f"Got {values!r} in {argument}=; pass a list, in the order that you want.")
+    return None if values is None else tuple(values)
+
+
+def unused_columns(ignore: Any, weights: Any, header: tuple[str, ...]) -> list[str]:
+    """The columns that are ignored or hold the weights."""
+    weighing = [_resolve(weights, header, "weights")] if _names_a_column(weights, header) else []
+    return _resolve_all(ignore, header, "ignore") + weighing
+
+
+def target_name(target: Any, header: tuple[str, ...], unused: list[str]) -> str:
+    """The column that is given as the target, or else the last that has no other use."""
+    if target is not None:
+        return _resolve(target, header, "target")
+    skipped = set(unused)
+    return next((name for name in reversed(header) if name not in skipped), header[-1])
+
+
+def _names_a_column(weights: Any, header: tuple[str, ...]) -> bool:
+    return isinstance(weights, str) and (weights != "balanced" or weights in header)
 
 
 def _resolve(column: Any, header: tuple[str, ...], argument: str) -> str:
@@ -119,14 +145,18 @@ def _resolve(column: Any, header: tuple[str, ...], argument: str) -> str:
 
 
 def _resolve_all(columns: Any, header: tuple[str, ...], argument: str) -> list[str]:
-    several = [columns] if isinstance(columns, str | int) else () if columns is None else columns
+    several = [columns] if isinstance(columns, str | int | np.integer) else () if columns is None else columns
     return [_resolve(column, header, argument) for column in several]
 
 
-def _declared_levels(categorical: Any, header: tuple[str, ...]) -> dict[str, Any]:
+def declared_levels(categorical: Any, header: tuple[str, ...]) -> dict[str, Any]:
+    """The columns in ``categorical=``, each with its levels or None."""
     names = _resolve_all(categorical, header, "categorical")
     if isinstance(categorical, Mapping):
-        return dict(zip(names, categorical.values(), strict=True))
+        return {
+            name: listed(levels, "categorical")
+            for name, levels in zip(names, categorical.values(), strict=True)
+        }
     return dict.fromkeys(names)
 
 

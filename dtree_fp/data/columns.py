@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dtree_fp.data.arrays import Array, Floats
+from dtree_fp.data.arrays import Array, Floats, objects
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.schema import (
     MICROSECONDS_A_DAY,
@@ -73,6 +73,11 @@ class Column:
         if self.utc:
             levels = tuple(level.replace(tzinfo=dt.UTC) for level in levels)
         return Column(self.name, "category", codes, levels)
+
+    def cells(self) -> list[Any]:
+        """The cells as Python values, with None for a missing one."""
+        column = self.as_levels()
+        return list(objects((*column.levels, None)).take(column.values))
 
     def encode(self, feature: Feature) -> Floats:
         """The codes of the cells, as ``feature`` reads them. May be ``values`` itself."""
@@ -139,6 +144,12 @@ def from_cells(name: str, cells: Sequence[Any]) -> Column:
     positions.update(zip(levels, range(len(levels)), strict=True))
     codes = np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
     return Column(name, "category", codes, tuple(map(plain, levels)))
+
+
+def with_declared_levels(name: str, codes: Array, levels: Sequence[Any], ordered: bool) -> Column:
+    """A categorical of a frame. Levels that are no labels, such as intervals, are named by their text."""
+    labels = tuple(level if isinstance(level, str | int | float) else str(level) for level in levels)
+    return Column(name, "ordinal" if ordered else "category", codes, labels, declared=True)
 
 
 def sort_of(cell: Any) -> str:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -64,12 +64,12 @@ def infer_target(
     return feature.levels, codes.take(column.values)
 
 
-def check_complete(target: Column) -> None:
-    """Refuse a target with gaps."""
+def check_complete(target: Column, place: Callable[[int], str] = "row {}, counting from 0".format) -> None:
+    """Refuse a target with gaps. ``place`` says where a row stands."""
     if len(gaps := np.flatnonzero(target.missing())):
         raise DataError(
             f"The target {target.name!r} is missing in {len(gaps)} of {len(target)} rows "
-            f"(first in row {gaps[0]}, counting from 0); drop those rows, or fill them in."
+            f"(first in {place(int(gaps[0]))}); drop those rows, or fill them in."
         )
 
 

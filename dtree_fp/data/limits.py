@@ -9,3 +9,6 @@ MAX_MODEL_BYTES = 2**30  # Some five million nodes.
 
 # More whole numbers than this in a target might be amounts as well as classes.
 MAX_GUESSED_CLASSES = 20
+
+MAX_UNPACKED_BYTES = 2**31  # Of a compressed file or a workbook; a plain file has no limit.
+MAX_PACKED_CELLS = 10**9  # Of a Parquet file, where a few bytes can stand for any number of cells.

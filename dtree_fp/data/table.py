@@ -17,7 +17,7 @@ from dtree_fp.data.limits import MAX_COLUMNS, MAX_ROWS
 FORMS = "a list of rows, a list of dicts, a dict of columns, a 2-D array or a data frame"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """Columns that are converted only when asked for, since a model may need few of them.
 
@@ -31,13 +31,7 @@ class Table:
     matrix: Array | None = None
 
     def __post_init__(self) -> None:
-        if self.width > MAX_COLUMNS:
-            raise DataError(
-                f"The table has {self.width:,} columns, and the limit is {MAX_COLUMNS:,}; "
-                "check that rows and columns are not swapped, or select fewer columns."
-            )
-        if self.height > MAX_ROWS:
-            raise DataError(f"The table has {self.height:,} rows; take at most {MAX_ROWS:,} of them.")
+        check_size(self.height, self.width)
         if self.names is not None and len(set(self.names)) < self.width:
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
             raise DataError(f"More than one column is named {listing(repeated)}; give each its own name.")
@@ -50,6 +44,20 @@ class Table:
 
     def __len__(self) -> int:
         return self.height
+
+    def __repr__(self) -> str:
+        return f"Table({self.height} rows, {self.width} columns)"
+
+
+def check_size(height: int, width: int) -> None:
+    """Refuse a table past the limits."""
+    if width > MAX_COLUMNS:
+        raise DataError(
+            f"The table has {width:,} columns, and the limit is {MAX_COLUMNS:,}; "
+            "check that rows and columns are not swapped, or select fewer columns."
+        )
+    if height > MAX_ROWS:
+        raise DataError(f"The table has {height:,} rows; take at most {MAX_ROWS:,} of them.")
 
 
 def as_table(source: Any) -> Table:

@@ -1,0 +1,126 @@
+"""A file's cells in columns, before anything is known of what they mean."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dtree_fp.data.arrays import Array
+from dtree_fp.data.columns import Column, from_cells
+from dtree_fp.data.errors import DataError
+from dtree_fp.data.files.numerals import is_gap, numeral
+from dtree_fp.data.files.spelling import folded, relabelled, tidy
+
+TOTALS = {
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "summe",
+    "gesamt",
+    "totaal",
+    "totale",
+    "合计",
+    "总计",
+    "合計",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Columns of tidy cells, or of numbers or dates where a library has parsed them already.
+
+    ``header`` holds None for a column without a name, and is None itself if there is no header. ``place``
+    says where a row stands in the file. ``notes`` say how the file was read. ``decimal`` is the mark to
+    assume where no number shows it. In a ``typed`` format, text is text whatever it looks like.
+    """
+
+    header: tuple[str | None, ...] | None
+    columns: tuple[Column, ...]
+    place: Callable[[int], str]
+    notes: tuple[str, ...] = ()
+    decimal: str | None = None
+    typed: bool = False
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def noting(self, *notes: str) -> "Grid":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def take(self, rows: Array) -> "Grid":
+        columns = tuple(_compact(column.take(rows)) for column in self.columns)
+        return replace(self, columns=columns, place=lambda row: self.place(int(rows[row])))
+
+    def select(self, positions: Sequence[int]) -> "Grid":
+        header = self.header and tuple(self.header[at] for at in positions)
+        return replace(self, header=header, columns=tuple(self.columns[at] for at in positions))
+
+
+def cell_column(cells: Sequence[Any]) -> Column:
+    """A column of tidied cells."""
+    return tidied(from_cells("", cells))
+
+
+def tidied(column: Column) -> Column:
+    """The column with each text tidied, and blank ones missing."""
+    return relabelled(column, list(map(tidy, column.levels))) if column.has_levels else column
+
+
+def header_names(cells: Iterable[Any], width: int) -> tuple[str | None, ...]:
+    """A row as the names of ``width`` columns. A name that was wrapped in its cell becomes one line."""
+    names = [None if cell is None else " ".join(as_text(cell).splitlines()) for cell in map(tidy, cells)]
+    return (*names, *[None] * width)[:width]
+
+
+def as_text(cell: Any) -> str:
+    """A cell as a spreadsheet shows it: 12, not 12.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16 else cell)
+
+
+def trimmed(grid: Grid, skip_last: int | None) -> Grid:
+    """The table itself, without empty margins, row labels or totals."""
+    if not len(grid):
+        raise DataError("The file has no rows of data; check that it was saved in full.")
+    if skip_last is None:
+        _check_no_totals(grid)
+    names = grid.header or [None] * len(grid.columns)
+    used = [at for at, name in enumerate(names) if name or not grid.columns[at].missing().all()]
+    if grid.header is None:  # An empty column inside the table still holds its place.
+        return grid.select(range(used[-1] + 1))
+    first = grid.columns[used[0]]
+    if names[used[0]] is None and len(used) > 1 and len(first.as_levels().levels) == len(grid):
+        return grid.select(used[1:]).noting("an unnamed first column of row labels left out")
+    return grid.select(used)
+
+
+def without_empty_rows(grid: Grid) -> Grid:
+    """Only the rows in which some cell is filled."""
+    empty = np.ones(len(grid), np.bool_)
+    for column in grid.columns:
+        empty &= column.missing()
+        if not empty.any():
+            return grid
+    return grid.take(np.flatnonzero(~empty))
+
+
+def _check_no_totals(grid: Grid) -> None:
+    last = [column.take(np.array([-1])).as_levels() for column in grid.columns]
+    (at, label), *others = [(at, c.levels[c.values[0]]) for at, c in enumerate(last) if c.values[0] >= 0]
+    if not isinstance(label, str) or folded(label).rstrip(":") not in TOTALS or len(grid) < 3:
+        return
+    cells = grid.columns[at].values
+    if np.count_nonzero(cells == cells[-1]) == 1 and all(numeral(cell) or is_gap(cell) for _, cell in others):
+        raise DataError(
+            f"The last row ({grid.place(len(grid) - 1)}) starts with {label!r} and looks like totals; "
+            "pass skip_last=1 to leave it out, or skip_last=0 to keep it."
+        )
+
+
+def _compact(column: Column) -> Column:
+    """Without the levels that no cell holds."""
+    if not column.has_levels or column.declared:
+        return column
+    held = set(column.present().tolist())
+    return relabelled(column, [level if at in held else None for at, level in enumerate(column.levels)])
