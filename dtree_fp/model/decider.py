@@ -49,10 +49,7 @@ class Decider:
     @cached_property
     def answers(self) -> Array:
         """Each rule's prediction, as a class's position or an amount."""
-        predictions = [outcome.prediction for outcome in self.outcomes]
-        if not self.schema.classes:
-            return np.array(predictions, np.float64)
-        return np.fromiter(map(self.schema.class_codes.__getitem__, predictions), np.int64, len(predictions))
+        return encoded_predictions(self.schema, self.outcomes)
 
     @cached_property
     def labels(self) -> Array:
@@ -146,6 +143,14 @@ def _named_cells(schema: Schema, row: Any) -> dict[Any, Any]:
     if not isinstance(row, list | tuple) and not (isinstance(row, np.ndarray) and row.ndim == 1):
         raise DataError(f"Got {row!r} for one row; pass a dict or a list of values, or use dt.predict.")
     return dict(zip(names_by_position(schema, len(row)), row, strict=True))
+
+
+def encoded_predictions(schema: Schema, nodes: Sequence[Counted]) -> Array:
+    """Each prediction as a class's position, or an amount."""
+    predictions = [node.prediction for node in nodes]
+    if not schema.classes:
+        return np.array(predictions, np.float64)
+    return np.fromiter(map(schema.class_codes.__getitem__, predictions), np.int64, len(predictions))
 
 
 def sparse_counts(schema: Schema, tallies: Sequence[Tally]) -> tuple[Ints, Ints, Floats]:

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from dtree_fp.data.errors import DataError
-from dtree_fp.data.schema import Label
+from dtree_fp.data.schema import Feature, Label
 from dtree_fp.model.conditions import (
     ABOVE_ALL,
     BELOW_ALL,
@@ -14,6 +14,7 @@ from dtree_fp.model.conditions import (
     Condition,
     Interval,
     Levels,
+    check_fits,
     sorted_levels,
 )
 
@@ -67,6 +68,13 @@ def group(feature: str, *level_sets: Iterable[Label]) -> Split:
     named = sets[:-1] or sets
     rest = Levels(tuple(chain.from_iterable(named)), complement=True, missing=True, assumed=True)
     return Split(feature, (*map(Levels, named), rest))
+
+
+def fitted(feature: Feature, split: Split) -> Split:
+    """The split, if it has a meaning for the feature."""
+    for condition in split.conditions:
+        check_fits(feature, condition)
+    return split
 
 
 def _fault(conditions: tuple[Any, ...]) -> str | None:

@@ -50,6 +50,13 @@ class Steps:
     def __len__(self) -> int:
         return len(self.feature)
 
+    def ways(self, test: int, codes: Floats) -> Ints:
+        """The way that one test sends each of some codes."""
+        steps = slice(self.starts[test], self.starts[test + 1])
+        tops, ways = self.top[steps], self.way[steps]
+        tops, ways = tops[tops == tops], ways[tops == tops]
+        return np.append(ways, self.missing[test])[tops.searchsorted(codes)]
+
 
 def top_below(code: float) -> float:
     """The top of the step that ends just short of a code. Nothing is below -inf, and nothing is <= NaN."""

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from dtree_fp.data.errors import DataError, listing
 from dtree_fp.data.schema import Cached, Schema
 from dtree_fp.model.bulk import unchecked
-from dtree_fp.model.conditions import check_fits
 from dtree_fp.model.display import Displayed
 from dtree_fp.model.nodes import Branch, Counted, Leaf, Node, Tally, fold_nodes, walk
 from dtree_fp.model.outline import Outline
+from dtree_fp.model.split import fitted
 
 if TYPE_CHECKING:
     from dtree_fp.model.decider import Decider
@@ -33,9 +33,7 @@ class Tree(Displayed, Cached):
         for node in _distinct_nodes(self.root):
             check_summary(self.schema, node)
             if isinstance(node, Branch):
-                feature = self.schema.feature(node.split.feature)
-                for condition in node.split.conditions:
-                    check_fits(feature, condition)
+                fitted(self.schema.feature(node.split.feature), node.split)
 
     def with_root(self, root: Node) -> "Tree":
         """This tree with a root that was made from its own nodes, and so needs no check."""

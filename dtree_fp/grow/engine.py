@@ -1,0 +1,121 @@
+"""Growing a tree: search every open node of a level, split them all, and go down."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from dtree_fp.data.arrays import Array, Bools, Ints, owners
+from dtree_fp.data.folds import mixed
+from dtree_fp.grow.candidates import TIE
+from dtree_fp.grow.frontier import Frontier
+from dtree_fp.grow.job import Job
+from dtree_fp.grow.picks import Picks
+from dtree_fp.grow.plan import Plan
+from dtree_fp.grow.record import Record
+from dtree_fp.grow.search import best_of_each_feature, best_splits
+from dtree_fp.grow.splits import Recipes, make_splits
+from dtree_fp.grow.stop import Proposal, Referee, Stop
+from dtree_fp.grow.summaries import Summaries
+from dtree_fp.model.kernel import expect
+from dtree_fp.model.nodes import Node
+from dtree_fp.model.split import Split
+
+# About how many turns of a kernel's loop a fit takes for each cell of its table.
+TURNS_A_CELL = 40
+
+
+def grow(job: Job, stop: Stop, path: tuple[int, ...], report: Callable[[float], object]) -> Node:
+    """The node at ``path``, grown. ``report`` is told the share of the weight that has settled in leaves."""
+    frontier, level, paths = _opening(job, path)
+    record, depth, referees = Record([level]), len(path), stop.referees(job.data.schema)
+    growing = _growing(level, stop, depth)
+    while len(growing):
+        picks = best_splits(job, frontier, depth, paths)
+        if stop.least_score > -np.inf:
+            picks = picks.take((picks.score > stop.least_score + TIE * abs(stop.least_score)).nonzero()[0])
+        if referees and len(picks):
+            picks = _approved(job, frontier, picks, level, growing, referees)
+        if not len(picks):
+            break
+        plan, children = _divide(job, frontier, picks)
+        record.add(growing[picks.node], Recipes.of(plan, children.weight), children)
+        level, depth = children, depth + 1
+        growing = _growing(level, stop, depth)
+        if record.size > stop.most_leaves:
+            growing = growing[record.best_first(stop.most_leaves)[1][record.size - len(level) + growing]]
+        if len(growing):
+            frontier, paths = _descend(job, frontier, paths, plan, children, growing)
+        report(1 - float(level.weight[growing].sum() / record.levels[0].weight[0]))
+    del frontier  # Its memory is better spent on the nodes.
+    return record.freeze(job, stop.most_leaves)
+
+
+def root_splits(job: Job, path: tuple[int, ...] = ()) -> list[tuple[Split, float]]:
+    """Each feature's best split of the whole table, with its score."""
+    frontier, _, paths = _opening(job, path)
+    picks = best_of_each_feature(job, frontier, len(path), paths)
+    if not len(picks):
+        return []
+    plan, children = _divide(job, frontier, picks)
+    return list(zip(make_splits(job, Recipes.of(plan, children.weight)), picks.score.tolist(), strict=True))
+
+
+def _opening(job: Job, path: tuple[int, ...]) -> tuple[Frontier, Summaries, Array | None]:
+    """The first frontier and its summary and, if features are sampled, a hash of the path to it."""
+    expect(job.data.codes.size * TURNS_A_CELL)
+    frontier, root = Frontier.of(job.data, job.layout, job.team)
+    if not any(lane.draws for lane in job.lanes):
+        return frontier, root, None
+    paths = np.zeros(1, np.uint64)
+    for way in path:
+        paths = mixed(paths + np.uint64(way))
+    return frontier, root, paths
+
+
+def _growing(level: Summaries, stop: Stop, depth: int) -> Ints:
+    """The nodes that are impure, and that the stop lets grow."""
+    impure = (level.kinds > 1).nonzero()[0]
+    if type(stop) is Stop or not len(impure):
+        return impure
+    return impure[np.broadcast_to(np.logical_not(stop.halts(level.take(impure), depth)), len(impure))]
+
+
+def _divide(job: Job, frontier: Frontier, picks: Picks) -> tuple[Plan, Summaries]:
+    plan = Plan.of(job, frontier, picks)
+    children = frontier.summarize(plan.pieces, int(plan.first_child[-1]))
+    if not children.kinds.all():  # A child without rows predicts as its parent does.
+        empty = children.kinds == 0
+        children.answer[empty] = frontier.figures[2, picks.node].repeat(plan.arity)[empty]
+    return plan, children
+
+
+def _approved(
+    job: Job,
+    frontier: Frontier,
+    picks: Picks,
+    level: Summaries,
+    growing: Ints,
+    referees: Sequence[Referee],
+) -> Picks:
+    """The picks that every referee approves. Each is then told which those are, so it can follow them down."""
+    plan, children = _divide(job, frontier, picks)
+    splits = partial(make_splits, job, Recipes.of(plan, children.weight))
+    proposal = Proposal(level, growing[picks.node], picks.score, children, plan.first_child, splits)
+    approved: Bools = np.logical_and.reduce([referee.judge(proposal) for referee in referees])
+    for referee in referees:
+        referee.follow(proposal, approved)
+    return picks.take(approved.nonzero()[0])
+
+
+def _descend(
+    job: Job, frontier: Frontier, paths: Array | None, plan: Plan, children: Summaries, growing: Ints
+) -> tuple[Frontier, Array | None]:
+    is_growing = np.zeros(len(children), np.bool_)
+    is_growing[growing] = True
+    pieces = plan.pieces.take(is_growing[plan.pieces.child].nonzero()[0])
+    pick = owners(plan.arity)[growing]
+    parents = plan.picks.node[pick]
+    if paths is not None:
+        paths = mixed(paths[parents] + (growing - plan.first_child[pick]).astype(np.uint64))
+    return frontier.descend(pieces, parents, children.figures[:, growing], job.team), paths

@@ -1,0 +1,156 @@
+"""Kernels that hand rows down to children.
+
+A *piece* is a stretch of the flat entries that goes to one child, with a ``share`` of its weight. Child ``c``
+has the pieces from ``bounds[c]`` up to ``bounds[c + 1]``.
+"""
+
+import numpy as np
+
+from dtree_fp.data.arrays import ROUNDING, Array, Floats, Ints
+from dtree_fp.grow.ranking import ROW_MASK
+from dtree_fp.model.kernel import Kernel
+
+DROPPED = -1
+
+
+@Kernel
+def count_classes(
+    entries: Ints,
+    labels: Array,
+    weights: Floats,
+    classes: int,
+    pieces: Ints,
+    shares: Floats,
+    bounds: Ints,
+    figures: Floats,
+    kinds: Ints,
+    found: Ints,
+    counts: Floats,
+) -> int:
+    """Fill each child's weight, error and heaviest class, and list the classes ``found`` with their counts."""
+    total, listed = np.zeros(classes), 0
+    for child in range(len(bounds) - 1):
+        for piece in range(bounds[child], bounds[child + 1]):
+            low, high, share = np.uint64(pieces[0, piece]), np.uint64(pieces[1, piece]), shares[piece]
+            if len(weights) or share != 1 or classes != 2:
+                for at in range(low, high):
+                    row = entries[at] & ROW_MASK
+                    total[labels[row]] += share * weights[row] if len(weights) else share
+            else:
+                seconds = 0
+                for at in range(low, high):
+                    seconds += int(labels[entries[at] & ROW_MASK])
+                total[0] += pieces[1, piece] - pieces[0, piece] - seconds
+                total[1] += seconds
+        first, most = listed, 0.0
+        for label in range(classes):
+            if total[label] > 0:
+                found[listed], counts[listed], most = label, total[label], max(most, total[label])
+                total[label] = 0
+                listed += 1
+        weight, error, heaviest = 0.0, 0.0, -1
+        for each in range(first, listed):
+            weight += counts[each]
+            if heaviest < 0 and counts[each] >= most * (1 - ROUNDING):
+                heaviest = found[each]
+            else:
+                error += counts[each]
+        figures[0, child], figures[1, child], figures[2, child] = weight, error, heaviest
+        kinds[child] = listed - first
+    return listed
+
+
+@Kernel
+def measure_spread(
+    entries: Ints,
+    targets: Floats,
+    weights: Floats,
+    pieces: Ints,
+    shares: Floats,
+    bounds: Ints,
+    figures: Floats,
+    kinds: Ints,
+) -> None:
+    """Fill each child's weight, squared error and mean, and whether it has one target or ``kinds`` is 2."""
+    for child in range(len(bounds) - 1):
+        empty = bounds[child] == bounds[child + 1]
+        # Measured from one of the targets, equal targets have exactly that mean.
+        mean = 0.0 if empty else targets[entries[pieces[0, bounds[child]]] & ROW_MASK]
+        weight, squares, varies = 0.0, 0.0, False
+        for _ in range(0 if empty else 2):  # The second pass measures from the mean, and so keeps its digits.
+            weight, offset, squares = 0.0, 0.0, 0.0
+            for piece in range(bounds[child], bounds[child + 1]):
+                for at in range(np.uint64(pieces[0, piece]), np.uint64(pieces[1, piece])):
+                    row = entries[at] & ROW_MASK
+                    mass, gap = (
+                        shares[piece] * weights[row] if len(weights) else shares[piece],
+                        targets[row] - mean,
+                    )
+                    weight += mass
+                    offset += mass * gap
+                    squares += mass * gap * gap
+                    varies |= gap != 0
+            mean += offset / weight if weight > 0 else 0.0
+        figures[0, child], figures[1, child], figures[2, child] = weight, squares, mean
+        kinds[child] = int(not empty) + int(varies)
+
+
+@Kernel
+def renumber(entries: Ints, pieces: Ints, spread: Array, new_numbers: Array, old_numbers: Ints) -> None:
+    """Number the rows of the pieces in order, and fill in the way there and back.
+
+    A ``spread`` piece is the last of several children, so its rows are numbered from the child's end: -2 is
+    the last row.
+    """
+    number = 0
+    for piece in range(pieces.shape[1]):
+        size = pieces[1, piece] - pieces[0, piece]
+        shift = DROPPED - size - number if spread[piece] else 0
+        for at in range(np.uint64(pieces[0, piece]), np.uint64(pieces[1, piece])):
+            row = entries[at] & ROW_MASK
+            old_numbers[np.uint64(number)], new_numbers[row] = row, number + shift
+            number += 1
+
+
+@Kernel
+def partition(
+    entries: Ints, out: Ints, families: Ints, starts: Ints, new_numbers: Array, node_of: Array, spare: Ints
+) -> None:
+    """Share each feature's entries out among the new nodes, which begin at ``starts``, keeping their order.
+
+    ``families[start, stop, first child, end of children, is simple]`` describes the old nodes. ``out`` may be
+    ``entries`` unless rows are spread. Only families that are not simple need ``node_of`` each new row.
+    """
+    cursors = np.empty(len(starts), np.int64)
+    one = np.uint64(1)
+    for feature in range(len(entries)):
+        source, target = entries[feature], out[feature]
+        for family in range(families.shape[1]):
+            low, high = np.uint64(families[0, family]), np.uint64(families[1, family])
+            first, end = families[2, family], families[3, family]
+            base, middle = starts[first], starts[first + 1]
+            if families[4, family]:
+                # At most two children: write each entry to both, and move on in the one that takes it.
+                left, right = np.uint64(base), np.uint64(0)
+                for at in range(low, high):
+                    entry = source[at]
+                    number = np.int64(new_numbers[entry & ROW_MASK])
+                    target[left] = spare[right] = (entry & ~ROW_MASK) | number
+                    left += np.uint64((number >= base) & (number < middle))
+                    right += np.uint64(number >= middle)
+            else:
+                middle = base
+                for child in range(first, end):
+                    cursors[child] = starts[child] - base
+                for at in range(low, high):
+                    rank, number = source[at] & ~ROW_MASK, np.int64(new_numbers[source[at] & ROW_MASK])
+                    if number > DROPPED:
+                        spare[cursors[node_of[number]]] = rank | number
+                        cursors[node_of[number]] += 1
+                    for child in range(first, end if number < DROPPED else first):
+                        spare[cursors[child]] = rank | (starts[child + 1] + number - DROPPED)
+                        cursors[child] += 1
+            to = np.uint64(middle)
+            for at in range(np.uint64(starts[end] - middle)):
+                target[to] = spare[at]
+                to += one

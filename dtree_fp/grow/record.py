@@ -1,0 +1,99 @@
+"""The tree as it grows, a level at a time, and its freezing into nodes."""
+
+import heapq
+from dataclasses import dataclass, field
+from itertools import repeat
+
+import numpy as np
+
+from dtree_fp.data.arrays import Bools, Ints, edges, objects
+from dtree_fp.data.errors import DataError
+from dtree_fp.data.limits import MAX_NODES
+from dtree_fp.grow.job import Job
+from dtree_fp.grow.splits import Recipes, make_splits
+from dtree_fp.grow.summaries import Summaries
+from dtree_fp.model.bulk import collector_paused, fill, many
+from dtree_fp.model.nodes import Branch, Leaf, Node
+
+
+@dataclass
+class Record:
+    """Nodes are numbered level by level. ``parents`` lists those that were split, as ``recipes`` does."""
+
+    levels: list[Summaries]
+    parents: list[Ints] = field(default_factory=list)
+    recipes: list[Recipes] = field(default_factory=list)
+    size: int = 1
+
+    def add(self, nodes: Ints, recipes: Recipes, children: Summaries) -> None:
+        """Split these nodes of the last level."""
+        self.parents.append(self.size - len(self.levels[-1]) + nodes)
+        self.recipes.append(recipes)
+        self.levels.append(children)
+        self.size += len(children)
+        if self.size > MAX_NODES:
+            raise DataError(
+                f"The tree has passed the limit of {MAX_NODES:,} nodes; add a stop such as dt.min_leaf(5), "
+                "or leave out the columns that have very many levels."
+            )
+
+    def best_first(self, most_leaves: float) -> tuple[Bools, Bools]:
+        """The splits that best-first growth makes, and the nodes that it reaches with leaves to spare."""
+        parents, recipes = np.concatenate(self.parents), Recipes.joined(self.recipes)
+        weights = np.concatenate([level.weight for level in self.levels])[parents]
+        # Priorities that differ only by rounding tie, and the earlier node goes first.
+        digits, exponent = np.frexp(recipes.picks.score * weights)
+        priority = np.ldexp(digits.round(9), exponent).tolist()
+        split_of = dict(zip(parents.tolist(), range(len(parents)), strict=True))
+        bounds = (edges(recipes.arity) + 1).tolist()
+        made, reached = np.zeros(len(parents), np.bool_), np.zeros(self.size, np.bool_)
+        queue, leaves = [(-priority[0], 0)], 1
+        while queue and leaves < most_leaves:
+            _, split = heapq.heappop(queue)
+            children = range(bounds[split], bounds[split + 1])
+            if leaves + len(children) - 1 <= most_leaves:
+                leaves += len(children) - 1
+                made[split], reached[children.start : children.stop] = True, leaves < most_leaves
+                for child in filter(split_of.__contains__, children):
+                    heapq.heappush(queue, (-priority[split_of[child]], split_of[child]))
+        # A wide split may yet be pushed out and free its leaves for others, so then nothing is ruled out.
+        return made, reached | (recipes.arity > 2).any()
+
+    def freeze(self, job: Job, most_leaves: float) -> Node:
+        """The root, with all below it."""
+        summaries = Summaries.joined(self.levels)
+        if not self.parents:
+            return summaries.leaves()[0]
+        parents, recipes = np.concatenate(self.parents), Recipes.joined(self.recipes)
+        made = self.best_first(most_leaves)[0] if most_leaves < self.size else slice(None)
+        bounds = edges(recipes.arity) + 1
+        is_leaf, nodes = np.ones(self.size, np.bool_), np.empty(self.size, object)
+        is_leaf[parents[made]] = False
+        with collector_paused():
+            nodes[is_leaf] = _leaves(summaries.take(is_leaf.nonzero()[0]))
+            branches = many(
+                Branch,
+                len(parents[made]),
+                split=objects(make_splits(job, recipes))[made].tolist(),
+                score=recipes.picks.score[made].tolist(),
+                fractional=repeat(job.spreads),
+                **summaries.take(parents[made]).fields(),
+            )
+            nodes[parents[made]] = objects(branches)
+            everyone = tuple(nodes.tolist())
+            families = map(slice, bounds[:-1][made].tolist(), bounds[1:][made].tolist())
+            fill(Branch, "children", branches, map(everyone.__getitem__, families))
+        root: Leaf | Branch = everyone[0]
+        return root
+
+
+def _leaves(summaries: Summaries) -> np.ndarray:
+    """Most leaves of a large tree are pure and small, and equal ones can be one object."""
+    if len(summaries) < 256 or not summaries.schema.classes:
+        return objects(summaries.leaves())
+    weight = summaries.weight
+    is_plain = (summaries.kinds <= 1) & (weight == np.floor(weight)) & (weight < 2**31)
+    plain_keys = np.minimum(weight, 2**31).astype(np.int64) << 16 | summaries.answer.astype(np.int64)
+    keys = np.where(is_plain, plain_keys, -1 - np.arange(len(weight)))
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return objects(summaries.take(first).leaves())[inverse]

@@ -1,0 +1,134 @@
+"""Finding the best split of every node on a level."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, owners, ranges, run_starts
+from dtree_fp.data.folds import mixed
+from dtree_fp.grow.candidates import lowest_tie
+from dtree_fp.grow.cuts import count_cuts, search_cuts
+from dtree_fp.grow.frontier import Frontier
+from dtree_fp.grow.groups import search_groups
+from dtree_fp.grow.job import Contest, Job, width_batches
+from dtree_fp.grow.picks import Picks
+from dtree_fp.grow.plan import Plan
+from dtree_fp.grow.scorer import TwoStage
+from dtree_fp.grow.splitter import CutSplitter
+
+# Lanes are searched in turns of this many lanes times nodes, which bounds the memory that describes them.
+COLUMNS_A_TURN = 2**18
+
+
+def best_splits(job: Job, frontier: Frontier, depth: int, paths: Array | None) -> Picks:
+    """The winner of each node that has one, in the order of the nodes."""
+    if not isinstance(job.scorer, TwoStage):
+        return _search(_contest(job, frontier, depth, by_feature=False), paths, spare_last_resorts=True)
+    finalists = best_of_each_feature(job, frontier, depth, paths, spare_last_resorts=True)
+    return _winners(finalists, finalists.node, len(frontier))
+
+
+def best_of_each_feature(
+    job: Job, frontier: Frontier, depth: int, paths: Array | None, spare_last_resorts: bool = False
+) -> Picks:
+    """Each feature's best candidate in each node, with the score of the scorer's last stage."""
+    contest = _contest(job, frontier, depth, by_feature=True)
+    finalists = _search(contest, paths, spare_last_resorts)
+    if isinstance(job.scorer, TwoStage) and len(finalists):
+        return replace(finalists, score=_second_scores(contest, job.scorer, finalists))
+    return finalists
+
+
+def _contest(job: Job, frontier: Frontier, depth: int, by_feature: bool) -> Contest:
+    heats = len(frontier) * (len(frontier.entries) if by_feature else 1)
+    frontier.amounts  # noqa: B018 - Made now, before threads would each make it.
+    return Contest(job, frontier, depth, by_feature, np.full(heats, -np.inf))
+
+
+def _search(contest: Contest, paths: Array | None, spare_last_resorts: bool) -> Picks:
+    job, count = contest.job, len(contest.frontier)
+    drawn = None if paths is None else _drawn(job, contest.frontier, paths)
+    found = _contenders(contest, np.arange(count), drawn, False if spare_last_resorts else None)
+    if spare_last_resorts and not all(isinstance(splitter, CutSplitter) for splitter, _ in job.splitters):
+        unsplit = np.ones(count, np.bool_)
+        for picks in found:
+            unsplit[picks.node] = False
+        found += _contenders(contest, unsplit.nonzero()[0], drawn, True) if unsplit.any() else []
+    picks = Picks.joined(found)
+    return _winners(picks, contest.heats(picks.lane, picks.node), len(contest.bar))
+
+
+def _contenders(contest: Contest, nodes: Ints, drawn: Bools | None, last_resort: bool | None) -> list[Picks]:
+    found: list[Picks] = []
+    turn = max(1, COLUMNS_A_TURN // len(nodes))
+    for splitter, own in contest.job.splitters:
+        all_lanes = own.nonzero()[0]
+        for first in range(0, len(all_lanes), turn):
+            some = all_lanes[first : first + turn]
+            lanes, within = some.repeat(len(nodes)), nodes[None].repeat(len(some), axis=0).ravel()
+            if drawn is not None:
+                lanes, within = lanes[drawn[lanes, within]], within[drawn[lanes, within]]
+            if not isinstance(splitter, CutSplitter):
+                found += search_groups(contest, splitter, lanes, within, last_resort)
+            elif not last_resort:
+                found += search_cuts(contest, lanes, within, splitter.upper_first)
+    return found
+
+
+def _winners(picks: Picks, heats: Ints, count: int) -> Picks:
+    """In each heat, the first pick within rounding of the best: by lane, then by its order in the lane."""
+    best = np.full(count, -np.inf)
+    np.maximum.at(best, heats, picks.score)
+    tied = ((picks.score >= lowest_tie(best[heats])) & (picks.score > -np.inf)).nonzero()[0]
+    rank = picks.lane[tied] << 40 | picks.facts[2, tied]
+    first = np.full(count, np.iinfo(np.int64).max)
+    np.minimum.at(first, heats[tied], rank)
+    tied = tied[rank == first[heats[tied]]]
+    winner = np.full(count, -1)
+    winner[heats[tied]] = tied
+    return picks.take(winner[winner >= 0])
+
+
+def _drawn(job: Job, frontier: Frontier, paths: Array) -> Bools:
+    """Which ``[lane, node]`` pairs survive the samples that their lanes are under."""
+    ranks = (
+        frontier.entries[:, frontier.starts[:-1]] >> 32,
+        frontier.entries[:, frontier.starts[1:] - 1] >> 32,
+    )
+    drawn: Bools = (ranks[0] != ranks[1])[job.features]
+    samples = {id(each): each for lane in job.lanes for each in lane.draws}
+    # The outermost sample draws first.
+    for sample in sorted(samples.values(), key=lambda each: -len(repr(each))):
+        lanes = np.array([any(each is sample for each in lane.draws) for lane in job.lanes]).nonzero()[0]
+        features, of_lane = np.unique(job.features[lanes], return_inverse=True)
+        if sample.k < len(features):
+            seed = mixed(np.array([int(sample.seed) % 2**64], np.uint64))
+            lots = mixed(mixed(features.astype(np.uint64) ^ seed)[:, None] ^ paths)
+            lots[~np.logical_or.reduceat(drawn[lanes], run_starts(of_lane))] = np.iinfo(np.uint64).max
+            drawn[lanes] &= (lots <= np.partition(lots, sample.k - 1, axis=0)[sample.k - 1])[of_lane]
+    return drawn
+
+
+def _second_scores(contest: Contest, scorer: TwoStage, finalists: Picks) -> Floats:
+    job, frontier = contest.job, contest.frontier
+    plan = Plan.of(job, frontier, finalists)
+    # Sum the branches that hold rows, and leave the empty ones out.
+    pieces = plan.pieces.take((~plan.pieces.spread).nonzero()[0])
+    firsts = run_starts(pieces.child)
+    sums = np.add.reduceat(frontier.sum_spans(pieces.spans[0], pieces.spans[1]), firsts, axis=1)
+    widths = np.bincount(owners(plan.arity)[pieces.child[firsts]], minlength=len(finalists))
+    offsets, features = edges(widths), job.features[finalists.lane]
+    tried = np.ones(len(finalists), np.int64)
+    cuts = (finalists.facts[5] == 0).nonzero()[0]
+    tried[cuts] = count_cuts(contest, finalists.lane[cuts], finalists.node[cuts])
+
+    starts = run_starts(finalists.node)
+    entrants, scores = np.diff(starts, append=len(finalists)), np.empty(len(finalists))
+    for batch in width_batches(np.maximum.reduceat(widths, starts), job.layout.size * int(entrants.max())):
+        at = ranges(starts[batch], entrants[batch])
+        branch = np.arange(widths[at].max())[:, None]
+        totals = sums.take(offsets[at] + np.minimum(branch, widths[at] - 1), axis=1) * (branch < widths[at])
+        c = contest.candidates(totals.transpose(1, 0, 2), features[at], plan.unknown[at])
+        node = owners(entrants[batch])
+        scores[at] = scorer.rescore(replace(c, score=finalists.score[at], node=node, tried=tried[at]))
+    return scores

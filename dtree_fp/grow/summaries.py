@@ -1,0 +1,83 @@
+"""What many nodes would be as leaves, in arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dtree_fp.data.arrays import Array, Floats, Ints, edges, objects, ranges
+from dtree_fp.data.schema import Schema
+from dtree_fp.model.bulk import many
+from dtree_fp.model.nodes import Leaf, Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Summaries:
+    """Each node's ``weight``, ``error`` and ``answer`` (a class's position, or a mean).
+
+    ``kinds`` counts a node's classes, which ``classes`` and ``counts`` list node after node. In regression it
+    is 2 where the targets differ, and the lists are empty.
+    """
+
+    schema: Schema
+    figures: Floats
+    kinds: Ints
+    classes: Ints
+    counts: Floats
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    @property
+    def weight(self) -> Floats:
+        return self.figures[0]  # type: ignore[no-any-return]
+
+    @property
+    def error(self) -> Floats:
+        return self.figures[1]  # type: ignore[no-any-return]
+
+    @property
+    def answer(self) -> Floats:
+        return self.figures[2]  # type: ignore[no-any-return]
+
+    @staticmethod
+    def joined(parts: "Sequence[Summaries]") -> "Summaries":
+        columns = zip(*((part.figures, part.kinds, part.classes, part.counts) for part in parts), strict=True)
+        return Summaries(parts[0].schema, *(np.concatenate(column, axis=-1) for column in columns))
+
+    def take(self, nodes: Ints) -> "Summaries":
+        kinds = self.kinds[nodes]
+        listed = ranges(edges(self.kinds)[nodes], kinds) if self.schema.classes else slice(0)
+        return Summaries(
+            self.schema, self.figures[:, nodes], kinds, self.classes[listed], self.counts[listed]
+        )
+
+    def fields(self) -> dict[str, Sequence[Any]]:
+        """The fields that leaves and branches share, as Python values."""
+        weight = _tidy(self.weight)
+        if not self.schema.classes:
+            answers, errors, tallies = self.answer.tolist(), self.error.tolist(), [()] * len(self)
+            return {"prediction": answers, "weight": weight, "error": errors, "tally": tallies}
+        labels = objects(self.schema.classes)
+        answers = labels.take(self.answer.astype(np.int64)).tolist()
+        return {
+            "prediction": answers,
+            "weight": weight,
+            "error": _tidy(self.error),
+            "tally": self._tallies(labels),
+        }
+
+    def leaves(self) -> list[Leaf]:
+        return many(Leaf, len(self), **self.fields())
+
+    def _tallies(self, labels: Array) -> list[Tally]:
+        pairs = tuple(zip(labels.take(self.classes).tolist(), _tidy(self.counts), strict=True))
+        bounds = edges(self.kinds).tolist()
+        return list(map(pairs.__getitem__, map(slice, bounds, bounds[1:])))
+
+
+def _tidy(weights: Floats) -> list[Any]:
+    """Integers if they all are whole, as counts of rows are."""
+    whole = np.minimum(weights, 2.0**53).astype(np.int64)
+    return (whole if (whole == weights).all() else weights).tolist()  # type: ignore[no-any-return]

@@ -1,0 +1,202 @@
+"""Measures of how mixed a node is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from typing import Any, overload
+
+import numpy as np
+
+from dtree_fp.data.arrays import Floats, frozen
+from dtree_fp.data.errors import StrategyError
+from dtree_fp.data.folds import mixed
+from dtree_fp.data.schema import Label, Schema
+from dtree_fp.grow.functions import Wrapper, checked_function, one_each
+from dtree_fp.grow.impurity import Impurity
+
+SMALLEST = float(np.finfo(np.float64).tiny)
+PROBES = 192
+
+
+@dataclass(frozen=True, repr=False)
+class Formula(Wrapper, Impurity):
+    """An impurity that is a function of class shares or, for regression, of ``moments``."""
+
+    fn: Callable[[Any], Any]
+    claims_concave: bool = False
+    moments: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "__doc__", self.fn.__doc__)
+
+    @property
+    def concave(self) -> bool:
+        return self.claims_concave
+
+    @property
+    def for_regression(self) -> bool:
+        return self.moments
+
+    def __call__(self, shares: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return self.fn(np.asarray(shares, np.float64))
+
+    def bind(self, schema: Schema) -> Impurity:
+        if self.moments == bool(schema.classes):
+            fits, fix = ("regression", "dt.gini") if self.moments else ("classification", "dt.variance")
+            raise StrategyError(
+                f"{self!r} is an impurity for {fits}, but the task for {schema.target!r} is {schema.task}; "
+                f"use {fix}, or pass task={fits!r} to dt.dataset."
+            )
+        if self.concave:
+            check_concave(self, _moment_probes() if self.moments else _count_probes(len(schema.classes)))
+        return self
+
+    def measure(self, totals: Floats, weights: Floats) -> Floats:
+        values = one_each(self, self(totals / weights), len(weights), "sum over axis=0 only")
+        if not np.isfinite(values).all():
+            at = int(np.argmin(np.isfinite(values)))
+            raise StrategyError(
+                f"{self!r} returned {str(values[at]).replace('nan', 'NaN')} for "
+                f"{(totals[:, at] / weights[at]).tolist()}; return a finite number. "
+                "An absent class has the share 0, where dt.xlogx is safe."
+            )
+        return values
+
+
+@dataclass(frozen=True, repr=False)
+class OfRows(Formula):
+    """A textbook impurity, which takes a list of rows that each end in their label."""
+
+    classes: tuple[Label, ...] = field(default=(), compare=False)
+
+    def __call__(self, shares: Any) -> Any:
+        return self.fn(shares)
+
+    def bind(self, schema: Schema) -> Impurity:
+        return Formula.bind(replace(self, classes=schema.classes), schema)
+
+    def measure(self, totals: Floats, weights: Floats) -> Floats:
+        if (totals != np.floor(totals)).any():
+            raise StrategyError(
+                f"{self!r} takes rows, so it needs whole counts, but weights or dt.fractional() gave "
+                "fractions; write it over class shares, without rows=True."
+            )
+        distinct, inverse = np.unique(totals.astype(np.int64), axis=1, return_inverse=True)
+        return np.array([self._of_counts(counts) for counts in distinct.T.tolist()])[inverse.reshape(-1)]
+
+    def _of_counts(self, counts: list[int]) -> float:
+        labels = self.classes or range(len(counts))
+        value = self.fn([[label] for label, count in zip(labels, counts, strict=True) for _ in range(count)])
+        if not isinstance(value, int | float | np.number) or not np.isfinite(value):
+            raise StrategyError(
+                f"{self!r} returned {value!r} for the counts {counts}; return a finite number."
+            )
+        return float(value)
+
+
+@overload
+def impurity(
+    fn: Callable[[Any], Any], concave: bool = False, rows: bool = False, moments: bool = False
+) -> Impurity: ...
+@overload
+def impurity(
+    *, concave: bool = False, rows: bool = False, moments: bool = False
+) -> Callable[[Callable[[Any], Any]], Impurity]: ...
+def impurity(fn: Any = None, concave: bool = False, rows: bool = False, moments: bool = False) -> Any:
+    """Your own impurity, from a function of class shares ``p[class, candidate]``. Also a decorator.
+
+    ``concave=True`` claims that it is concave and never negative, which lets the search skip candidates; a
+    false claim is an error. With ``rows=True``, the function takes a list of rows that hold only the label,
+    as textbooks write it. With ``moments=True`` it is for regression, and takes the mean ``m[0]`` and the mean
+    square ``m[1]`` of the target, measured from the node's mean.
+
+    >>> tsallis = impurity(lambda p: (1 - (p**3).sum(axis=0)) / 2, concave=True)
+    >>> float(tsallis([0.5, 0.5]))
+    0.375
+    """
+    if fn is None:
+        return partial(impurity, concave=concave, rows=rows, moments=moments)
+    if rows and moments:
+        raise StrategyError(
+            "impurity got both rows=True and moments=True; rows are for classes, so drop one."
+        )
+    return (OfRows if rows else Formula)(checked_function(fn, "impurity"), bool(concave), bool(moments))
+
+
+def check_concave(measure: Impurity, probes: tuple[Floats, Floats]) -> None:
+    """Spot-check the two facts that the search relies on: no cost is negative, and pooling never saves any."""
+    totals, weights = probes
+    one, other, pooled = costs = (measure.measure(totals, weights) * weights).reshape(3, -1)
+    slack = 1e-9 * np.abs(costs).max()
+    if costs.min() < -slack:
+        at = costs.argmin()
+        raise StrategyError(
+            f"{measure!r} claims concave=True, but is negative at {(totals[:, at] / weights[at]).tolist()}; "
+            "drop the claim, or add a constant."
+        )
+    if (excess := one + other - pooled).max() > slack:
+        ends = [
+            (totals[:, at] / weights[at]).round(4).tolist()
+            for at in excess.argmax() + np.array([0, len(one)])
+        ]
+        raise StrategyError(
+            f"{measure!r} claims concave=True, but it is not concave between {ends[0]} and {ends[1]}; "
+            "drop the claim, and every candidate will be scored."
+        )
+
+
+def _draws(*shape: int) -> Floats:
+    """Fixed numbers in [0, 1) that look random, without the time that ``np.random`` takes to load."""
+    return (mixed(np.arange(np.prod(shape), dtype=np.uint64)) / 2.0**64).reshape(shape)
+
+
+@lru_cache(maxsize=8)
+def _count_probes(classes: int) -> tuple[Floats, Floats]:
+    """Pairs of whole counts, both far apart and near, skewed and with absent classes; then their sums."""
+    sizes, skews, present = _draws(3, 2, classes, PROBES)
+    one, other = np.floor(40 * sizes ** (1 + 3 * skews[0, :1])) * (present < min(0.85, 4 / classes))
+    each = np.arange(PROBES)
+    one[each % classes, each] += 1
+    other[(each + 1) % classes, each] += 1
+    other[:, ::2] = one[:, ::2] + other[:, ::2] // 8
+    totals = np.concatenate([one, other, one + other], axis=1)
+    return frozen(totals), frozen(totals.sum(axis=0))
+
+
+@lru_cache(maxsize=1)
+def _moment_probes() -> tuple[Floats, Floats]:
+    means, spreads = _draws(2, 2, PROBES)
+    one, other = np.stack([4 * means - 2, (4 * means - 2) ** 2 + spreads**4], axis=1)
+    return frozen(np.concatenate([one, other, one + other], axis=1)), frozen(np.repeat([1.0, 1, 2], PROBES))
+
+
+def xlogx(x: Any) -> Any:
+    """``x * log2(x)``, and 0 at 0."""
+    result = np.log2(np.maximum(x, SMALLEST))
+    result *= x
+    return result
+
+
+@impurity(concave=True)
+def entropy(p: Floats) -> Any:
+    """Shannon's entropy, in bits."""
+    return 0.0 - xlogx(p).sum(axis=0)
+
+
+@impurity(concave=True)
+def gini(p: Floats) -> Any:
+    """The chance that two rows drawn at random differ in class."""
+    return 1 - (p * p).sum(axis=0)
+
+
+@impurity(concave=True)
+def misclassification(p: Floats) -> Any:
+    """The share of rows outside the heaviest class."""
+    return 1 - p.max(axis=0)
+
+
+@impurity(concave=True, moments=True)
+def variance(m: Floats) -> Any:
+    """The variance of a regression target, from its mean ``m[0]`` and mean square ``m[1]``."""
+    return m[1] - m[0] * m[0]

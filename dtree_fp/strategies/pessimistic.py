@@ -1,0 +1,108 @@
+"""C4.5's error-based pruning, with subtree raising (Quinlan, *C4.5*, 1993, chapter 4)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dtree_fp.data.arrays import ROUNDING
+from dtree_fp.data.dataset import Dataset
+from dtree_fp.data.errors import StrategyError
+from dtree_fp.grow.functions import check_number
+from dtree_fp.grow.pruner import Pruner, Refit
+from dtree_fp.model.bulk import collector_paused, unchecked
+from dtree_fp.model.nodes import Branch, Leaf, Node
+from dtree_fp.model.tree import Tree
+from dtree_fp.strategies.raising import Pruning, prune_and_raise
+
+
+@dataclass(frozen=True, repr=False)
+class Pessimistic(Pruner):
+    confidence: float = 0.25
+    raising: bool = True
+
+    def __post_init__(self) -> None:
+        check_number("pessimistic", "confidence", self.confidence)
+        if not 0 < self.confidence <= 0.5:
+            raise StrategyError(f"pessimistic got confidence={self.confidence!r}; pass over 0 and up to 0.5.")
+
+    def __call__(self, tree: Tree, data: Dataset | None = None, refit: Refit | None = None) -> Tree:
+        if not tree.schema.classes:
+            raise StrategyError("pessimistic counts wrong classes; for regression use dt.cross_validated().")
+        if data is None:
+            raise StrategyError("pessimistic needs the training rows; use dt.prune(tree, pruner, data).")
+        outline = tree.outline
+        # First goes every subtree that corrects no training error.
+        useless = outline.totals(outline.error) >= outline.error - 1e-3
+        pruning = prune_and_raise(tree, data, useless, self.confidence, self.raising)
+        with collector_paused():
+            return tree.with_root(_rebuilt(tree, pruning))
+
+    def __repr__(self) -> str:
+        changed = [
+            f"{name}={value!r}" for name, value in vars(self).items() if value != getattr(type(self), name)
+        ]
+        return f"pessimistic({', '.join(changed)})"
+
+
+def pessimistic(confidence: float = 0.25, raising: bool = True) -> Pruner:
+    """Prune by an upper confidence bound on each leaf's training error; a lower ``confidence`` prunes more.
+
+    With ``raising``, a branch may also be replaced by its heaviest child.
+    """
+    return Pessimistic(confidence, raising)
+
+
+def _rebuilt(tree: Tree, pruning: Pruning) -> Node:
+    """The nodes that are left. Those that hold the rows that they held before are shared."""
+    outline, classes = tree.outline, tree.schema.classes
+    standing, is_leaf, first = (
+        pruning.standing.tolist(),
+        pruning.is_leaf.tolist(),
+        outline.first_child.tolist(),
+    )
+    same = np.isclose(pruning.weight, outline.weight, 1e-9, 0) & np.isclose(
+        pruning.error, outline.error, 1e-9, 0
+    )
+    unchanged = (same & (outline.weight > 0)).tolist()
+    order: list[tuple[int, Any]] = [(standing[0], _summary(outline.nodes[standing[0]]))]
+    for at, (node, inherited) in enumerate(order):  # The list grows as it is read.
+        old = outline.nodes[node]
+        summary = _summary(old) if unchanged[node] else _counted(classes, *pruning.counts(node), inherited[0])
+        order[at] = node, summary
+        if not is_leaf[node]:
+            order += [(child, summary) for child in standing[first[node] : first[node] + len(old.children)]]
+    built: dict[int, Node] = {}
+    for node, summary in reversed(order):
+        old = outline.nodes[node]
+        if is_leaf[node]:
+            built[node] = (
+                old if isinstance(old, Leaf) and summary == _summary(old) else unchecked(Leaf, *summary)
+            )
+            continue
+        children = tuple(
+            built.pop(child) for child in standing[first[node] : first[node] + len(old.children)]
+        )
+        if unchanged[node]:
+            built[node] = old.with_children(children)
+        else:
+            built[node] = unchecked(Branch, old.split, children, *summary, old.score, old.fractional)
+    return built[standing[0]]
+
+
+def _summary(node: Node) -> tuple[Any, ...]:
+    return node.prediction, node.weight, node.error, node.tally
+
+
+def _counted(
+    classes: tuple[Any, ...], found: list[float], counts: list[float], otherwise: Any
+) -> tuple[Any, ...]:
+    if not counts:
+        return otherwise, 0, 0, ()
+    tally = tuple(
+        (classes[int(code)], int(n) if n.is_integer() else n) for code, n in zip(found, counts, strict=True)
+    )
+    enough = max(counts) * (1 - ROUNDING)
+    prediction = next(label for label, count in tally if count >= enough)
+    wrong = sum(count for label, count in tally if label != prediction)
+    return prediction, sum(count for _, count in tally), wrong, tally
