@@ -49,8 +49,8 @@ class Font:
         return abridged(text, int(len(text) * room / width))
 
     def _pieces(self, text: str, room: float) -> Iterator[str]:
-        """Words, each with the operator before it; and the parts of any that is too long for a line."""
-        for word in re.split(r"(?<=[^<>=] )", text):
+        """Words, each with the operator or the "or" before it; and the parts of any that is too long for a line."""
+        for word in re.split(r"(?<=[^<>=] )(?<! or )", text):
             for part in [word] if self.width(word) <= room else re.split(r"(?<=[_ ])(?<![<>=] )", word):
                 yield from [part] if self.width(part) <= room else part
 
