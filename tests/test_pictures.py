@@ -9,12 +9,13 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from picture_cases import AWKWARD, CASES, CONTROLS, chain, fan, penguins, rule_list, watermelon
+from picture_cases import AWKWARD, CASES, CONTROLS, chain, fan, rule_list, watermelon
 
 import dtree_fp as dt
 from dtree_fp.export.pictures.palette import CLASS_COLOURS, GREY
 from dtree_fp.export.pictures.sketch import share_text
 
+DOCS = Path(__file__).parents[1] / "docs"
 SVG = "{http://www.w3.org/2000/svg}"
 EXPORTS = [dt.to_svg, dt.to_dot, dt.to_html]
 EVERYTHING = {"max_leaves": None, "max_depth": None}
@@ -229,7 +230,10 @@ def test_only_models_are_drawn(export):
         export(watermelon().root)
 
 
-def test_the_picture_in_the_docs_is_current():
-    """To renew it, run the first example of docs/pictures.md in docs/."""
-    tree = dt.fit(penguins(), stop=dt.max_leaves(5))
-    assert (Path(__file__).parents[1] / "docs/penguins.svg").read_text("utf-8") == dt.to_svg(tree)
+@pytest.mark.parametrize(("page", "picture"), [("pictures.md", "penguins.svg"), ("analyst.md", "loans.svg")])
+def test_a_picture_in_the_docs_is_what_its_page_draws(page, picture, tmp_path, monkeypatch):
+    shutil.copytree(DOCS / "examples", tmp_path / "docs/examples")
+    monkeypatch.chdir(tmp_path)
+    exec("".join(re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)), {})
+    drawn = tmp_path / picture
+    assert drawn.read_text("utf-8") == (DOCS / picture).read_text("utf-8"), f"copy {drawn} to docs/"
