@@ -31,6 +31,21 @@ def test_the_source_gives_what_predict_gives(model):
         assert list(map(repr, found)) == list(map(repr, expected))
 
 
+def test_adult(reference):
+    train, test = (pd.read_csv(reference / "data" / f"adult.{part}.csv.gz") for part in ("train", "test"))
+    tree = dt.fit(train)
+    assert list(map(compiled(tree), test.to_dict("records"))) == dt.predict(tree, test).tolist()
+
+
+def test_alternating_classes_give_source_that_compiles():
+    tree = dt.fit({"x": range(120), "y": [0, 1] * 60})
+    assert list(map(compiled(tree), [{"x": x} for x in range(120)])) == [0, 1] * 60
+
+
+def test_an_unseen_level_goes_to_the_heavier_side():
+    assert compiled(dt.fit({"x": ["a", "a", "b"], "y": [0, 0, 1]}))({"x": "z"}) == 0
+
+
 def test_the_source_imports_nothing():
     source = ast.parse(dt.to_python(every_kind()))
     assert {type(statement) for statement in source.body} == {ast.FunctionDef}
@@ -131,7 +146,7 @@ def test_thousands_of_children_or_rules_compile():
         ("model.json", {}, "pass a Tree or a RuleSet"),
     ],
 )
-@pytest.mark.parametrize("export", ["to_python"])
+@pytest.mark.parametrize("export", ["to_python", "to_sql", "to_expr"])
 def test_a_request_without_meaning_is_refused(export, model, output, words):
     with pytest.raises(dt.DataError, match=words):
         getattr(dt, export)(model, **output)

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
+from dtree_fp.data.columns import EXACT_INTEGERS
 from dtree_fp.data.errors import DataError, listing
 from dtree_fp.data.schema import MICROSECOND, Feature, Label, Schema, microseconds, plain
 from dtree_fp.model.bulk import collector_paused
@@ -25,7 +26,12 @@ from dtree_fp.model.tree import fold, leaves
 # Probabilities come as dense rows, so a model with many classes is asked a few rules at a time.
 RULES_A_BATCH = 1024
 
+# To a parser or a planner, ``a AND b AND c`` is nested, one level for each term.
+LONGEST_CHAIN = 16
+
+Term = TypeVar("Term")
 Way: TypeAlias = tuple[Condition, "Ladder"]
+ColumnType: TypeAlias = Literal["text", "boolean", "integer", "float"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -100,6 +106,14 @@ def _stacked(rungs: Sequence[tuple[Conditions, Ladder]], rest: Ladder) -> Ladder
     return Ladder(rest.rungs, rest.otherwise, size, depth, climb)
 
 
+def in_groups(terms: list[Term], join: Callable[[list[Term]], Term]) -> list[Term]:
+    """A few terms that mean the same as many, by joining neighbours in a shallow tree."""
+    while len(terms) > LONGEST_CHAIN:
+        groups = [terms[at : at + LONGEST_CHAIN] for at in range(0, len(terms), LONGEST_CHAIN)]
+        terms = [join(group) if len(group) > 1 else group[0] for group in groups]
+    return terms
+
+
 def answers(model: Model, probability_of: Label | None, rule_number: bool) -> list[Any]:
     """What an export gives for each rule: its prediction, its probability of one class, or its number."""
     schema = model.schema
@@ -123,6 +137,40 @@ def _probabilities(model: Model, label: Label, rules: int) -> list[float]:
     batches = np.array_split(np.arange(rules), 1 + rules // RULES_A_BATCH)
     column = classes.index(label)
     return [share for batch in batches for share in model.decider.shares(batch)[:, column].tolist()]
+
+
+def answer_type(results: Sequence[Label]) -> ColumnType:
+    """The type of the column that an export gives."""
+    return _column_type(results, "The classes", "make them all text, or export with rule_number=True")
+
+
+def level_type(feature: Feature) -> ColumnType:
+    """How to compare a column with its levels. Small integers count as floats, since a gap may be a NaN."""
+    found = _column_type(
+        feature.levels, f"The levels of {feature.name!r}", "make them all text and fit again"
+    )
+    return "float" if found == "integer" and _fit_floats(feature.levels) else found
+
+
+def typed(label: Any, holds: ColumnType) -> Any:
+    """A label as a column of this type holds it."""
+    return float(label) if holds == "float" else int(label) if holds == "integer" else label
+
+
+def _column_type(labels: Sequence[Any], owner: str, fix: str) -> ColumnType:
+    if all(isinstance(label, str) for label in labels):
+        return "text"
+    if all(isinstance(label, bool) for label in labels):
+        return "boolean"
+    if all(isinstance(label, int) and abs(label) < 2**63 for label in labels):
+        return "integer"
+    if _fit_floats(labels):
+        return "float"
+    raise DataError(f"{owner} ({listing(dict.fromkeys(labels))}) fit no one type of column; {fix}.")
+
+
+def _fit_floats(labels: Sequence[Any]) -> bool:
+    return all(isinstance(x, float) or (isinstance(x, int) and abs(x) < EXACT_INTEGERS) for x in labels)
 
 
 def comparisons(interval: Interval) -> list[tuple[str, Any]]:
