@@ -24,6 +24,7 @@ SOME = 5e-324  # A need that any one row meets.
 SMALLEST_BLOCKED_NODE = 64
 SMALLEST_BLOCKED_LEVEL = 2**15
 BLOCKS_A_BLOCK = 8
+FEWEST_EDGES_A_BATCH = 64
 ROWS_A_BATCH = 2**20
 
 START, STOP, STEP, NODE, LANE, GAP_SIDE = range(6)
@@ -126,7 +127,7 @@ def _opening_steps(contest: Contest) -> Ints:
 
 
 def _edges_a_batch(contest: Contest) -> int:
-    return max(64, SUMS_A_BATCH // (2 * contest.job.layout.size))
+    return max(FEWEST_EDGES_A_BATCH, SUMS_A_BATCH // (2 * contest.job.layout.size))
 
 
 def _tasks(contest: Contest, spans: Spans) -> list[tuple[slice, Spans, int]]:
