@@ -42,6 +42,9 @@ from dtree_fp.model.predict import explain, predict, predict_one, predict_proba,
 from dtree_fp.model.rules import Rule, RuleSet, to_rules
 from dtree_fp.model.split import Split, cut, group
 from dtree_fp.model.tree import Tree, depth, fold, leaves
+from dtree_fp.rules.growing import foil_gain
+from dtree_fp.rules.learn import learn_rules
+from dtree_fp.rules.simplify import simplify
 from dtree_fp.strategies.complexity import PruningStep, cost_complexity, cross_validated, pruning_path
 from dtree_fp.strategies.costs import importances
 from dtree_fp.strategies.impurities import entropy, gini, impurity, misclassification, variance, xlogx
@@ -118,6 +121,7 @@ __all__ = [
     "explain",
     "feature_cost",
     "fit",
+    "foil_gain",
     "fold",
     "folds",
     "fractional",
@@ -129,6 +133,7 @@ __all__ = [
     "holdout",
     "importances",
     "impurity",
+    "learn_rules",
     "leaves",
     "max_depth",
     "max_leaves",
@@ -153,6 +158,7 @@ __all__ = [
     "rule_numbers",
     "score_splits",
     "scorer",
+    "simplify",
     "split_info",
     "splitter",
     "stop",
