@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, frozen
-from dtree_fp.data.columns import Column, sort_of
+from dtree_fp.data.columns import Column
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError, suggestion
 from dtree_fp.data.infer import categorical_feature, infer_feature, infer_target
@@ -84,6 +84,11 @@ def dataset(
         if feature.has_levels or not whole_matrix:
             codes[position] = cells.encode(feature)
     summable = {name: _summable(source, at[name], name, rows) for name in skipped}
+    if isinstance(table, Dataset):
+        summable |= {
+            name: frozen(values[slice(None) if rows is None else rows])
+            for name, values in table.ignored.items()
+        }
     ignored = {name: values for name, values in summable.items() if values is not None}
     schema = Schema(tuple(features), answers.name, labels, header)
     return Dataset(schema, frozen(codes), frozen(encoded), frozen(mass), ignored)
@@ -137,16 +142,24 @@ def _names_a_column(weights: Any, header: tuple[str, ...]) -> bool:
 
 def _resolve(column: Any, header: tuple[str, ...], argument: str) -> str:
     """The name of a column that is given by name or position."""
-    if isinstance(column, str | int | np.integer) and str(column) in header:
+    if str(column) in header:
         return str(column)
-    if isinstance(column, int | np.integer) and -len(header) <= column < len(header):
-        return header[column]
-    raise DataError(f"Got {argument}={column!r}, but there is no such column. {suggestion(column, header)}")
+    is_position = isinstance(column, int | np.integer) and not isinstance(column, bool)
+    if is_position and -len(header) <= column < len(header):
+        return header[int(column)]
+    known = (*header, "balanced") if argument == "weights" else header
+    raise DataError(f"Got {argument}={column!r}, but there is no such column. {suggestion(column, known)}")
 
 
 def _resolve_all(columns: Any, header: tuple[str, ...], argument: str) -> list[str]:
-    several = [columns] if isinstance(columns, str | int | np.integer) else () if columns is None else columns
-    return [_resolve(column, header, argument) for column in several]
+    return [_resolve(column, header, argument) for column in several(columns)]
+
+
+def several(columns: Any) -> list[Any]:
+    """An argument that gives no column, one or many."""
+    if isinstance(columns, Iterable) and not isinstance(columns, str):
+        return list(columns)
+    return [] if columns is None else [columns]
 
 
 def declared_levels(categorical: Any, header: tuple[str, ...]) -> dict[str, Any]:
@@ -189,11 +202,8 @@ def _summable(table: Table, position: int, name: str, rows: Array | None) -> Flo
     """An ignored column as numbers, if that is what it holds."""
     try:
         column = table.convert(position, name)
+        if column.kind in ("date", "datetime") or isinstance(next(iter(column.levels), 0), str):
+            return None
+        return frozen((column if rows is None else column.take(rows)).encode(Feature(name)).copy())
     except DataError:  # Ignoring a column is the cure for one that cannot be read.
         return None
-    column = column if rows is None else column.take(rows)
-    if column.kind in ("date", "datetime") or any(
-        sort_of(level) not in ("numbers", "booleans") for level in column.levels
-    ):
-        return None
-    return frozen(column.encode(Feature(name)).copy())

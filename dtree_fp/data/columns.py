@@ -58,7 +58,9 @@ class Column:
     def present(self) -> Array:
         """The positions of the levels that some cell holds."""
         held = np.zeros(len(self.levels) + 1, np.bool_)
-        held[self.values] = True
+        for part in (self.values[:16384], self.values[16384:]):  # The first rows often hold them all.
+            if not held[:-1].all():
+                held[part] = True
         return np.flatnonzero(held[:-1])
 
     def as_levels(self) -> "Column":
@@ -134,6 +136,11 @@ def from_cells(name: str, cells: Sequence[Any]) -> Column:
         return Column(name, "number", np.array(cells, np.float64))
     if types <= {int, float, np.int64, np.float64} and max(map(abs, cells)) <= EXACT_INTEGERS:
         return Column(name, "number", np.array(cells))
+    if types - {type(None)} in (
+        {np.datetime64},
+        {np.timedelta64},
+    ):  # As Python values they would lose digits.
+        return from_array(name, np.array(cells, next(cell.dtype.char for cell in cells if cell is not None)))
     try:
         positions = dict.fromkeys(cells, -1)
     except TypeError:

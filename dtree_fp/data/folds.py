@@ -21,6 +21,8 @@ def fold_numbers(data: Dataset, k: int, seed: int) -> Ints:
     """The fold in which each row is tested."""
     if not isinstance(k, int | np.integer) or not 2 <= k <= len(data):
         raise DataError(f"Got k={k!r} folds for {len(data)} rows; pass from 2 up to the number of rows.")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise DataError(f"Got seed={seed!r}; pass a whole number, 0 or more.")
     order = canonical_order(data)
     draws = np.random.default_rng(seed).permutation(len(data))
     # For regression, each k neighbouring targets are a stratum.

@@ -92,12 +92,13 @@ def amounts(target: Column) -> Array:
 
 
 def _looks_like_amounts(target: Column) -> bool:
-    if target.declared or (target.has_levels and set(map(sort_of, _cells(target))) != {"numbers"}):
-        if not target.declared:
-            _check_one_sort(target, "task='classification'")
+    if target.declared:
         return False
-    if target.kind in ("date", "datetime"):
+    sort = _check_one_sort(target, "task='classification'") if target.has_levels else f"{target.kind}s"
+    if sort in ("dates", "datetimes"):
         raise DataError(f"The target {target.name!r} holds dates; turn them into text or a number of days.")
+    if sort != "numbers":
+        return False
     values = target.encode(Feature(target.name)) if target.has_levels else target.values
     if values.dtype.kind == "f" and (values != np.floor(values)).any():
         return True

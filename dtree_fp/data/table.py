@@ -1,7 +1,7 @@
 """Rows, dicts, arrays and frames, all seen as named columns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sized
 from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
@@ -35,12 +35,6 @@ class Table:
         if self.names is not None and len(set(self.names)) < self.width:
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
             raise DataError(f"More than one column is named {listing(repeated)}; give each its own name.")
-
-    @staticmethod
-    def of(columns: Sequence[Column]) -> "Table":
-        """A table of columns that are converted already."""
-        names = tuple(column.name for column in columns)
-        return Table(names, len(columns[0]) if columns else 0, len(columns), lambda at, _: columns[at])
 
     def __len__(self) -> int:
         return self.height
@@ -91,8 +85,7 @@ def as_column(name: str, source: Any) -> Column:
         if source.ndim != 1 and source.shape[1:] != (1,):
             raise DataError(f"{name!r} has the shape {source.shape}; pass one value for each row.")
         return from_array(name, source.reshape(-1))
-    if isinstance(source, str | bytes | Mapping | set) or not isinstance(source, Iterable):
-        raise DataError(f"{name!r} is {source!r}; pass a list with one value for each row.")
+    source = _sized(name, source)
     if not isinstance(source, list | tuple | range):
         from dtree_fp.data.frames import from_series
 
@@ -116,14 +109,27 @@ def _from_array(array: Array) -> Table:
 
 
 def _from_mapping(source: Mapping[Any, Any]) -> Table:
-    columns = [as_column(str(name), cells) for name, cells in source.items()]
-    for column in columns:
-        if len(column) != len(columns[0]):
+    names = tuple(map(str, source))
+    columns = [_sized(name, cells) for name, cells in zip(names, source.values(), strict=True)]
+    for name, cells in zip(names, columns, strict=True):
+        if len(cells) != len(columns[0]):
             raise DataError(
-                f"Column {column.name!r} has {len(column)} values but {columns[0].name!r} has "
-                f"{len(columns[0])}; make them equally long, with None for a missing value."
+                f"Column {name!r} has {len(cells)} values but {names[0]!r} has {len(columns[0])}; "
+                "make them equally long, with None for a missing value."
             )
-    return Table.of(columns)
+    height = len(columns[0]) if columns else 0
+    return Table(names, height, len(names), lambda at, name: as_column(name, columns[at]))
+
+
+def _sized(name: str, source: Any) -> Any:
+    """The cells of a column in a form that has a length and can be read again."""
+    if isinstance(source, str | bytes | Mapping | set) or not _is_many(source):
+        raise DataError(f"{name!r} is {source!r}; pass a list with one value for each row.")
+    return source if isinstance(source, Sized) else list(source)
+
+
+def _is_many(source: Any) -> bool:
+    return isinstance(source, Iterable) and getattr(source, "ndim", 1) > 0
 
 
 def _from_rows(rows: list[Any]) -> Table:
@@ -135,7 +141,7 @@ def _from_rows(rows: list[Any]) -> Table:
 
         return Table(tuple(map(str, keys)), len(rows), len(keys), by_key)
     for number, row in enumerate(rows):
-        if not isinstance(row, list | tuple | np.ndarray):
+        if not isinstance(row, list | tuple | np.ndarray) or not _is_many(row):
             raise DataError(f"Row {number} is {row!r}, which is not a list of values; pass {FORMS}.")
         if len(row) != len(rows[0]):
             raise DataError(

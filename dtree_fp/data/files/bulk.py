@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,8 +17,9 @@ from dtree_fp.data.columns import Column
 from dtree_fp.data.files.grid import Grid, tidied, without_empty_rows
 from dtree_fp.data.files.layout import Layout
 from dtree_fp.data.files.numerals import GAPS, is_gap, numeral
-from dtree_fp.data.files.options import Options
+from dtree_fp.data.files.options import Hints, Options
 from dtree_fp.data.files.source import LINE, Bytes
+from dtree_fp.data.files.spelling import name_key
 
 FRACTION = re.compile(r"-?[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?")
 NULLS = ["", "NaN", *(spelling for gap in GAPS - {"none"} for spelling in {gap, gap.upper()})]
@@ -29,24 +31,34 @@ UNMISTAKABLE = {
     DAY + CLOCK + r"(Z|[-+]\d\d:\d\d)": pa.timestamp("us", "UTC"),
 }
 # Fewer distinct cells than this take no time to read one by one.
-MANY = 200
+MANY = 50
 
 
-def read_in_bulk(text: Bytes, sep: str, layout: Layout, options: Options) -> Grid | None:
+def read_in_bulk(text: Bytes, sep: str, layout: Layout, options: Options, hints: Hints) -> Grid | None:
     """The cells of a file, or None if some line needs a closer look."""
-    start = next(islice(LINE.finditer(text), layout.sample[0].line - 1, None)).start()
-    quoted = text.find(b'"', start) >= 0
-    # Arrow takes a quote that follows a space as text, and each space in a run as a separator.
-    if sep == " " or (quoted and text.find(f'{sep} "'.encode(), start) >= 0):
+    if sep == " ":  # To Arrow, each space in a run is a separator.
         return None
-    fractions = [at for at in range(layout.width) if _has_fractions(layout, at, options)]
-    for floats in [fractions, []] if fractions else [[]]:
-        if (table := _parsed(pa.py_buffer(text)[start:], sep, quoted, layout.width, floats)) is not None:
-            with ThreadPoolExecutor(pa.cpu_count()) as pool:
-                columns = tuple(pool.map(lambda cells: _column(cells, options), table.columns))
-            grid = Grid(layout.names, columns, str, layout.notes, "." if floats else None)
-            return without_empty_rows(grid)
-    return None
+    start = next(islice(LINE.finditer(text), layout.sample[0].line - 1, None)).start()
+    parse = partial(_parsed, pa.py_buffer(text)[start:], sep, text.find(b'"', start) >= 0, layout.width)
+    verbatim = _verbatim(layout, hints)
+    floats = [at for at in range(layout.width) if not verbatim[at] and _has_fractions(layout, at, options)]
+    if (table := parse(floats)) is None and floats:
+        table = parse([])
+    if table is None:
+        return None
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        columns = tuple(pool.map(partial(_column, options), table.columns, verbatim))
+    # Arrow takes a quote that follows a space as text.
+    if any(level[0] == '"' == level[-1] for column in columns for level in column.levels):
+        return None
+    return without_empty_rows(Grid(layout.names, columns, str, layout.notes, "." if floats else None))
+
+
+def _verbatim(layout: Layout, hints: Hints) -> list[bool]:
+    if layout.names is None:
+        return [bool(hints.verbatim)] * layout.width
+    keys = ({at, at - layout.width, name_key(name or f"x{at}")} for at, name in enumerate(layout.names))
+    return [not hints.verbatim.isdisjoint(each) for each in keys]
 
 
 def _has_fractions(layout: Layout, at: int, options: Options) -> bool:
@@ -56,7 +68,7 @@ def _has_fractions(layout: Layout, at: int, options: Options) -> bool:
         cell.lstrip("-").isdecimal() or FRACTION.fullmatch(cell) for cell in cells
     ):
         return False
-    return any((each := numeral(cell)) and each.with_comma is None and float(cell) % 1 for cell in cells)
+    return any((each := numeral(cell)) and each.with_comma is None for cell in cells)
 
 
 def _parsed(buffer: Any, sep: str, quoted: bool, width: int, floats: list[int]) -> Any:
@@ -72,11 +84,11 @@ def _parsed(buffer: Any, sep: str, quoted: bool, width: int, floats: list[int]) 
         return None
 
 
-def _column(cells: Any, options: Options) -> Column:
+def _column(options: Options, cells: Any, verbatim: bool) -> Column:
     if cells.type != pa.string():
         return from_arrow("", cells)
     codes, distinct = factorized(cells)
-    if len(distinct) > MANY and (values := _unmistakable(distinct, options)) is not None:
+    if not verbatim and len(distinct) > MANY and (values := _unmistakable(distinct, options)) is not None:
         return values.take(codes)
     return tidied(Column("", "category", codes, tuple(distinct.to_pylist())))
 

@@ -37,6 +37,8 @@ NUMERIC = re.compile(
     re.IGNORECASE,
 )
 ORDERS = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}  # The fields that hold the year, month and day.
+SERIALS = 18_264, 65_746  # From 1950 to 2080.
+DATE_WORD = re.compile(r"\b(date|datetime|timestamp|datum|fecha)\b|日期")
 LAST_SHORT_YEAR = 68  # As in POSIX, 68 is 2068 and 69 is 1969.
 
 
@@ -56,6 +58,11 @@ def readings(cell: Any) -> Readings:
         moment = _moment(found, found["year"], found["month"], found.groupdict().get("day") or "1")
         return {} if moment is None else dict.fromkeys(ORDERS, moment)
     return {}
+
+
+def from_serial(number: float) -> dt.datetime:
+    """The moment, to the second, that a spreadsheet shows as this number when its cell has no format."""
+    return dt.datetime(1899, 12, 30) + dt.timedelta(seconds=round(number * 86_400))
 
 
 def customary(orders: set[str], example: str) -> set[str]:

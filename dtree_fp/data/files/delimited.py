@@ -1,8 +1,9 @@
 """CSV and its relatives."""
 
 import csv
+import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -11,17 +12,19 @@ import clevercsv
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.files.grid import Grid
 from dtree_fp.data.files.layout import Layout, Row, find_layout, grid_of
-from dtree_fp.data.files.options import Options
+from dtree_fp.data.files.options import Hints, Options
 from dtree_fp.data.files.source import LARGE, Bytes, lines
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
-def read_delimited(text: Bytes, options: Options, known: Collection[str]) -> Grid:
+def read_delimited(text: Bytes, options: Options, hints: Hints) -> Grid:
     """The cells of UTF-8 text."""
     sep = options.sep or _separator(text, options.skip or 0)
-    layout = find_layout(_rows(text, sep, options.skip or 0), options, known)
-    grid = _in_bulk(text, sep, layout, options) if len(text) >= LARGE and not options.skip_last else None
+    layout = find_layout(_rows(text, sep, options.skip or 0), options, hints.known)
+    grid = (
+        _in_bulk(text, sep, layout, options, hints) if len(text) >= LARGE and not options.skip_last else None
+    )
     if grid is None:
         grid = grid_of(_rows(text, sep, options.skip or 0), layout, options.skip_last, "line")
     # Where the comma is the decimal mark, spreadsheets separate cells with something else.
@@ -64,7 +67,7 @@ def _rows(text: Bytes, sep: str, skip: int) -> Iterator[Row]:
         ) from None
 
 
-def _in_bulk(text: Bytes, sep: str, layout: Layout, options: Options) -> Grid | None:
+def _in_bulk(text: Bytes, sep: str, layout: Layout, options: Options, hints: Hints) -> Grid | None:
     from dtree_fp.data.files.bulk import read_in_bulk  # Arrow takes longer to load than a small file to read.
 
     def data() -> Iterator[Row]:
@@ -73,10 +76,9 @@ def _in_bulk(text: Bytes, sep: str, layout: Layout, options: Options) -> Grid | 
     def place(row: int) -> str:
         return f"line {next(islice(data(), row, None)).line}"
 
-    if (grid := read_in_bulk(text, sep, layout, options)) is None:
+    if (grid := read_in_bulk(text, sep, layout, options, hints)) is None:
         return None
-    if text.find(b'"') >= 0:
-        texts = ["".join(column.levels) for column in grid.columns]
-        if any(line_end in each for each in texts for line_end in "\r\n"):
-            deque(data(), 0)  # Arrow does not notice a quote that is left open.
+    # Arrow does not notice a quote that is left open, which makes a cell of many lines.
+    if any(re.search(r"[\r\n]", "".join(column.levels)) for column in grid.columns):
+        deque(data(), 0)
     return replace(grid, place=place)

@@ -1,48 +1,52 @@
-"""Each kind of file as a `Grid`. A file's bytes say which kind it is, whatever its name."""
+"""Each kind of file as a `Grid`. A file's first bytes say which kind it is."""
 
 import io
 import json
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from dtree_fp.data.errors import DataError, listing, suggestion
 from dtree_fp.data.files.grid import Grid, cell_column, header_names
 from dtree_fp.data.files.layout import Row, find_layout, grid_of
-from dtree_fp.data.files.options import Options
+from dtree_fp.data.files.options import Hints, Options
 from dtree_fp.data.files.source import Bytes, as_utf8, check_unpacked_size, contents, decoded, lines
 from dtree_fp.data.files.spelling import matcher
 from dtree_fp.data.limits import MAX_PACKED_CELLS
 from dtree_fp.data.table import check_size
 
-ZIP, OLD_EXCEL, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+PARQUET = re.compile(rb"PAR1[^\t\r\n -~]")  # A CSV file's first column might be named PAR1.
+JSON_START = re.compile(rb'\s*+(\[\s*+)?\{\s*+["}]')
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
-def read_grid(path: Any, options: Options, known: Collection[str]) -> Grid:
-    """The cells of a file. ``known`` holds folded names that its columns may have."""
+def read_grid(path: Any, options: Options, hints: Hints) -> Grid:
+    """The cells of a file."""
     raw = contents(path)
     if raw[:4] in (ZIP, OLD_EXCEL):
-        return _workbook(raw, options, known)
+        return _workbook(raw, options, hints)
     if options.sheet is not None:
         raise DataError(f"Got sheet={options.sheet!r}, but the file is not a workbook; leave that out.")
-    if raw[:4] == PARQUET and not raw[:100].decode("latin-1").partition("\n")[0].strip().isprintable():
+    if PARQUET.match(raw):
         return _parquet(raw)
     text, encoding = as_utf8(raw, options.encoding)
-    if re.match(rb'\s*+(\[\s*+)?\{\s*+["}]', text):
+    if JSON_START.match(text) or str(path).lower().endswith(JSON_SUFFIXES):
         return _headed(_records(text, options), "JSON", encoding)
     from dtree_fp.data.files.delimited import read_delimited
 
-    return _headed(read_delimited(text, options, known), encoding)
+    return _headed(read_delimited(text, options, hints), encoding)
 
 
 def _headed(grid: Grid, *notes: str) -> Grid:
     return replace(grid, notes=(*notes, *grid.notes))
 
 
-def _workbook(raw: Bytes, options: Options, known: Collection[str]) -> Grid:
+def _workbook(raw: Bytes, options: Options, hints: Hints) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     file = io.BytesIO(raw)
@@ -60,7 +64,7 @@ def _workbook(raw: Bytes, options: Options, known: Collection[str]) -> Grid:
         ) from None
     top = sheet.start[0] + 1 if sheet.start else 1
     rows = [Row(number, number, list(map(_sheet_cell, row))) for number, row in enumerate(cells, top)]
-    grid = grid_of(rows, find_layout(rows, options, known), options.skip_last, "row")
+    grid = grid_of(rows, find_layout(rows, options, hints.known), options.skip_last, "row")
     among = f" of {listing(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
     return _headed(grid, f"sheet {sheet.name!r}{among}")
 
@@ -69,15 +73,15 @@ def _sheet(book: Any, wanted: str | int | None) -> Any:
     """The sheet that was asked for, or else the first visible one that is more than a list or a note."""
     from python_calamine import SheetVisibleEnum
 
-    names = book.sheet_names
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
         shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        tables = (sheet for sheet in map(book.get_sheet_by_name, shown) if min(sheet.height, sheet.width) > 1)
-        return next(tables, None) or book.get_sheet_by_index(0)
+        tables = (sheet for sheet in map(load, shown) if min(sheet.height, sheet.width) > 1)
+        return next(tables, None) or load(names[0] if names else "")
     if (name := matcher(names)(str(wanted))) in names and (isinstance(wanted, str) or wanted >= len(names)):
-        return book.get_sheet_by_name(name)
+        return load(name)
     if isinstance(wanted, int) and -len(names) <= wanted < len(names):
-        return book.get_sheet_by_name(names[wanted])
+        return load(names[wanted])
     raise DataError(f"Got sheet={wanted!r}, but the workbook has no such sheet. {suggestion(wanted, names)}")
 
 
@@ -119,8 +123,9 @@ def _check_parquet_size(metadata: Any) -> None:
 
 def _records(text: Bytes, options: Options) -> Grid:
     """JSON Lines, or one JSON list of records."""
-    places, records = zip(*_json_values(text), strict=True)
-    for place, record in zip(places, records, strict=True):
+    found = dict(_json_values(text))
+    places, records = list(found), list(found.values())
+    for place, record in found.items():
         if not isinstance(record, dict):
             raise DataError(f"The JSON at {place} is not an object; write one object for each row.")
     keys = list(dict.fromkeys(chain.from_iterable(records)))

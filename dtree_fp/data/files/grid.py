@@ -87,6 +87,8 @@ def trimmed(grid: Grid, skip_last: int | None) -> Grid:
         _check_no_totals(grid)
     names = grid.header or [None] * len(grid.columns)
     used = [at for at, name in enumerate(names) if name or not grid.columns[at].missing().all()]
+    if not used:
+        raise DataError("The file has no columns with a name or a value; check the export.")
     if grid.header is None:  # An empty column inside the table still holds its place.
         return grid.select(range(used[-1] + 1))
     first = grid.columns[used[0]]
@@ -106,8 +108,9 @@ def without_empty_rows(grid: Grid) -> Grid:
 
 
 def _check_no_totals(grid: Grid) -> None:
-    last = [column.take(np.array([-1])).as_levels() for column in grid.columns]
-    (at, label), *others = [(at, c.levels[c.values[0]]) for at, c in enumerate(last) if c.values[0] >= 0]
+    last = [column.take(np.array([-1])) for column in grid.columns]
+    filled = [(at, cell) for at, column in enumerate(last) if (cell := column.cells()[0]) is not None]
+    (at, label), *others = filled or [(0, None)]
     if not isinstance(label, str) or folded(label).rstrip(":") not in TOTALS or len(grid) < 3:
         return
     cells = grid.columns[at].values

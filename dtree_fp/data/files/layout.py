@@ -1,5 +1,6 @@
 """Where the table stands among the rows of a text file or a sheet, and whether it has a header."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,11 +12,12 @@ from dtree_fp.data.files.dates import readings
 from dtree_fp.data.files.grid import Grid, cell_column, header_names
 from dtree_fp.data.files.numerals import is_gap, numeral
 from dtree_fp.data.files.options import Options
-from dtree_fp.data.files.spelling import folded, tidy
+from dtree_fp.data.files.spelling import name_key, tidy
 from dtree_fp.data.table import check_size
 
 SAMPLE_ROWS = 60
 SAMPLE_COLUMNS = 100
+UNIT = re.compile(r"[-$€£¥%]|[(\[]\D+[)\]]")
 
 
 class Row(NamedTuple):
@@ -53,7 +55,7 @@ class Layout:
 
 
 def find_layout(rows: Iterable[Row], options: Options, known: Collection[str]) -> Layout:
-    """The layout that a file's first rows show. ``known`` holds folded names that its columns may have."""
+    """The layout that a file's first rows show. ``known`` is as in `Hints`."""
     top = list(islice(_not_blank(row for row in rows if row.line > (options.skip or 0)), SAMPLE_ROWS))
     if not top:
         raise DataError("The file is empty; check that it was saved in full.")
@@ -62,6 +64,8 @@ def find_layout(rows: Iterable[Row], options: Options, known: Collection[str]) -
     notes = [f"the table starts on line {first.line}"] if first is not top[0] else []
     if not (_is_header(first, below, known) if options.header is None else options.header):
         return Layout(None, [first, *below], len(first.cells), (*notes, "no header"))
+    if below and _is_units(below[0], below[1:]):
+        notes.append(f"the units on line {below.pop(0).line} left out")
     if not below:
         raise DataError(f"The file has a header (line {first.line}) but no rows of data; check the export.")
     return Layout(first, below, _width(first, below), tuple(notes))
@@ -129,7 +133,7 @@ def _data_cells(row: Row, below: list[Row], known: Collection[str]) -> list[Any]
         values = _holds_values(column)
         if cell in column or (_is_value(cell) and (values or not column)):
             alike.append(cell)
-        elif folded(str(cell)) in known or (values and not is_gap(cell)):
+        elif name_key(str(cell)) in known or (values and not is_gap(cell)):
             return []
     return alike
 
@@ -139,7 +143,7 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
     values = [cell for cell in alike if _is_value(cell)]
     if not values:
         return 2 * len(alike) <= count
-    if known and {folded(str(cell)) for cell in values} <= set(known):
+    if known and {name_key(str(cell)) for cell in values} <= set(known):
         return True
     if len(values) == len(alike) and _is_sequence(values):
         return True
@@ -148,6 +152,13 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
     raise DataError(
         f"Line {row.line} ({listing(map(row.cell, row.filled), 4)}) may be column names or data; "
         "say which with header=True or header=False."
+    )
+
+
+def _is_units(row: Row, below: list[Row]) -> bool:
+    """Whether a row has only signs or brackets, as in ``$``, ``-`` and ``(kg)``, above columns of numbers."""
+    return len(row.filled) < len(row.cells) and all(
+        UNIT.fullmatch(str(row.cell(at))) and _holds_values(_column(below, at)) for at in row.filled
     )
 
 

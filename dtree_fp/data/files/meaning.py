@@ -16,12 +16,12 @@ from dtree_fp.data.files import dates
 from dtree_fp.data.files.grid import Grid, as_text
 from dtree_fp.data.files.numerals import Numeral, decimal_marks, is_code, is_gap, is_money, numeral
 from dtree_fp.data.files.options import Options
-from dtree_fp.data.files.spelling import level_counts, matcher, relabelled, tidy, word
+from dtree_fp.data.files.spelling import level_counts, matcher, name_key, relabelled, tidy, word
 from dtree_fp.data.schema import Feature
 
 BOOLEANS = {"true": True, "false": False}
 FEW = 5  # So few numbers may be labels, as in 2, 3, 4, "5 or more", and lose little as such.
-GLIMPSE = 1000  # As many distinct cells as it takes to see that a column is text, or how it is written.
+GLIMPSE = 1000  # As many distinct cells as it takes to see how a column is written.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +44,16 @@ class Interpreter:
         """The column as whatever its cells look like."""
         if self.grid.typed:
             return column
+        column = self._by_cells(column)
+        return self._from_serials(column) if dates.DATE_WORD.search(name_key(column.name)) else column
+
+    def _by_cells(self, column: Column) -> Column:
         if not column.has_levels:
             return _whole_if_possible(column)
         cells = [cell for cell in column.levels if not is_gap(cell)]
         if cells and all(isinstance(cell, str) and cell.lower() in BOOLEANS for cell in cells):
             return relabelled(column, [BOOLEANS.get(cell.lower()) for cell in column.levels])
-        glimpse = cells[:: len(cells) // GLIMPSE + 1]
+        glimpse = cells[:: len(cells) // 100 + 1]
         if any(map(dates.readings, glimpse)) and _prevail(column, found := _readings(cells)):
             return self._dates(column, found)
         if any(map(numeral, glimpse)):
@@ -65,15 +69,16 @@ class Interpreter:
         if self.grid.typed:
             return column
         try:
-            guess = self.inferred(column)
+            guess = self._by_cells(column)
         except DataError:
             return _text(column)
         spelled = column.levels if column.has_levels else ()
         altered = any(
             ((each := numeral(cell)) and each.unit) or str(cell).lower() == "none" for cell in spelled
         )
-        guess = guess.as_levels()
-        if altered or any(isinstance(level, dt.date) for level in guess.levels):
+        numeric, guess = guess.kind == "number", guess.as_levels()
+        merged = numeric and len(guess.levels) < sum(not is_gap(cell) for cell in spelled)
+        if altered or merged or any(isinstance(level, dt.date) for level in guess.levels):
             return _text(column.as_levels())
         return relabelled(guess, list(map(_whole, guess.levels)))
 
@@ -81,6 +86,12 @@ class Interpreter:
         """The column as a model knows it, whatever its cells look like."""
         if feature.has_levels:
             return self._levels(column.as_levels(), feature.levels)
+        if (
+            feature.kind != "number"
+            and not self.grid.typed
+            and all(numeral(c) or is_gap(c) for c in column.levels)
+        ):
+            column = self._from_serials(self._by_cells(column))
         if (column.kind == "number") == (feature.kind == "number") and not column.has_levels:
             return column
         column = column.as_levels()
@@ -169,6 +180,18 @@ class Interpreter:
         if all(time.tzinfo is None and time.time() == dt.time() for time in times):
             moments = {cell: dt.date(each.year, each.month, each.day) for cell, each in moments.items()}
         return relabelled(column, list(map(moments.get, column.levels)))
+
+    def _from_serials(self, column: Column) -> Column:
+        """Dates that lost their format in a spreadsheet, if the column's numbers can be that."""
+        known = column.values[~column.missing()]
+        if (
+            column.kind != "number"
+            or not len(known)
+            or (known.astype(float).clip(*dates.SERIALS) != known).any()
+        ):
+            return column
+        column = column.as_levels()
+        return self._dates(column, {cell: dates.readings(dates.from_serial(cell)) for cell in column.levels})
 
     def _date_order(self, column: Column, found: Mapping[Any, dates.Readings]) -> str:
         orders = _best_orders(found)

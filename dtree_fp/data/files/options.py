@@ -40,6 +40,18 @@ class Options:
             raise DataError(f"Got {name}={value!r}; pass {wanted}.")
 
 
+@dataclass(frozen=True)
+class Hints:
+    """What a model or the keywords of `dataset` tell of a file's columns.
+
+    ``known`` holds the `name_key` of names that they may have. ``verbatim`` holds the keys or positions of
+    those whose spelling matters, as it does for the versions 1.1 and 1.10.
+    """
+
+    known: frozenset[str] = frozenset()
+    verbatim: frozenset[str | int] = frozenset()
+
+
 def _is_encoding(name: Any) -> bool:
     try:
         return isinstance(codecs.encode("", name), bytes)

@@ -8,14 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from dtree_fp.data.build import checked_names, dataset, declared_levels, listed, target_name, unused_columns
+from dtree_fp.data.build import (
+    checked_names,
+    dataset,
+    declared_levels,
+    listed,
+    several,
+    target_name,
+    unused_columns,
+)
 from dtree_fp.data.columns import Column
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.files.formats import read_grid
 from dtree_fp.data.files.grid import Grid, as_text, trimmed
 from dtree_fp.data.files.meaning import Interpreter
-from dtree_fp.data.files.options import Options
-from dtree_fp.data.files.spelling import folded, matcher, unified
+from dtree_fp.data.files.options import Hints, Options
+from dtree_fp.data.files.spelling import matcher, name_key, unified
 from dtree_fp.data.infer import check_complete
 from dtree_fp.data.match import names_by_position
 from dtree_fp.data.schema import Feature, Schema
@@ -36,7 +44,14 @@ class Reading:
 def read_dataset(path: Any, options: Options, **keywords: Any) -> tuple[Dataset, Reading]:
     """A file as a `Dataset`, given the keywords of `dataset`."""
     names, target = keywords.pop("names", None), keywords.get("target")
-    grid = _grid(path, options, [target] if isinstance(target, str) and names is None else [])
+    keywords["categorical"] = categorical = _read_once(keywords.get("categorical"))
+    labelled = [
+        *categorical,
+        *([-1 if target is None else target] if keywords.get("classes") is not None else []),
+    ]
+    grid = _grid(
+        path, options, [target] if isinstance(target, str) and names is None else [], labelled, names
+    )
     cells = _cells(grid, _names(grid, names))
     header = cells.names or ()
     keywords |= _respelled(keywords, matcher(header))
@@ -67,13 +82,18 @@ def read_dataset(path: Any, options: Options, **keywords: Any) -> tuple[Dataset,
 
 
 def read_for(
-    schema: Schema, path: Any, options: Options, names: Sequence[str] | None
+    schema: Schema,
+    path: Any,
+    options: Options,
+    names: Sequence[str] | None = None,
+    verbatim: Iterable[str] = (),
 ) -> tuple[Table, Reading]:
     """A file as a table with a model's column names, kinds and spellings."""
     target = Feature(schema.target, "category" if schema.classes else "number", schema.classes)
     features = {feature.name: feature for feature in (target, *schema.features)}
     known = [*features, *schema.columns]
-    grid = _grid(path, options, known)
+    labelled = [name for name, feature in features.items() if feature.has_levels]
+    grid = _grid(path, options, known, [*labelled, *verbatim], names)
     if names is None and grid.header is None:
         names = names_by_position(schema, len(grid.columns))
     given = _names(grid, names)
@@ -97,8 +117,20 @@ def read_for(
     return replace(cells, convert=convert), Reading(cells, grid.notes)
 
 
-def _grid(path: Any, options: Options, known: Iterable[str]) -> Grid:
-    return trimmed(read_grid(path, options, set(map(folded, known))), options.skip_last)
+def _grid(path: Any, options: Options, known: Iterable[str], verbatim: list[Any], names: Any) -> Grid:
+    if names is not None:  # The header, if any, has other names.
+        verbatim = [
+            *verbatim,
+            *(at for at, name in enumerate(listed(names, "names") or ()) if name in verbatim),
+        ]
+    keys = (name_key(each) if isinstance(each, str) else each for each in verbatim)
+    hints = Hints(frozenset(map(name_key, known)), frozenset(keys))
+    return trimmed(read_grid(path, options, hints), options.skip_last)
+
+
+def _read_once(columns: Any) -> Any:
+    """One column, several or a mapping from them, in a form that can be read again."""
+    return columns if isinstance(columns, Mapping) else several(columns)
 
 
 def _names(grid: Grid, names: Sequence[str] | None) -> tuple[str, ...]:

@@ -22,11 +22,8 @@ Bytes: TypeAlias = bytes | mmap.mmap
 LARGE = 2**19  # From this size a file is mapped, not copied, and is worth loading Arrow for.
 WINDOW = 2**16
 
-# With every encoding allowed, a few accents among English words are often taken for a rare one.
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949"),
-)
+# Each further encoding is mistaken for Windows-1252 too often, on a few accents among English words.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
 PACKINGS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
 LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
@@ -73,7 +70,7 @@ def as_utf8(raw: Bytes, encoding: str | None) -> tuple[Bytes, str]:
     encoding = encoding or chardet.detect(_telling_part(raw), include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise DataError("The file is not text, a workbook or Parquet; if it is text, pass encoding=.")
-    if codecs.lookup(encoding).name != "utf-8":
+    if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
         raw = decoded(raw, encoding).encode(errors="replace")
     return raw[3:] if raw[:3] == codecs.BOM_UTF8 else raw, encoding
 

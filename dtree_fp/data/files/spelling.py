@@ -29,12 +29,17 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def name_key(name: str) -> str:
+    """What spellings of one column's name have in common: ``Order Date`` is ``order_date``."""
+    return folded(name.replace("_", " ").replace("-", " "))
+
+
 def word(text: str) -> str:
     """A level, folded and without a closing full stop."""
     return folded(text).removesuffix(".")
 
 
-def matcher(known: Iterable[T], key: Callable[[Any], Hashable] = folded) -> Callable[[Any], Any]:
+def matcher(known: Iterable[T], key: Callable[[Any], Hashable] = name_key) -> Callable[[Any], Any]:
     """A function from a spelling to the only one among ``known`` that it can mean, or else to itself."""
     exact = {each: each for each in known}
     groups = _grouped(exact, key)
