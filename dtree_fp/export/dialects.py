@@ -143,7 +143,9 @@ class MySQL(Dialect):
         return self.cast(f"'{moment.replace(tzinfo=None)}'", "DATETIME(6)")
 
     def time_column(self, column: str, feature: Feature) -> str:
-        return self.cast(f"{column} AT TIME ZONE '+00:00'", "DATETIME(6)") if feature.utc else column
+        # AT TIME ZONE would drop the fraction of a second.
+        in_utc = f"CAST('1970-01-01' AS DATETIME(6)) + INTERVAL UNIX_TIMESTAMP({column}) SECOND"
+        return f"({in_utc})" if feature.utc else column
 
 
 class Spark(Dialect):
