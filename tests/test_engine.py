@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dtree_fp as dt
-from dtree_fp.grow import cuts, frontier, groups, job, search
+from dtree_fp.grow import contest, cuts, frontier
 from dtree_fp.model import kernel
 
 CRITERIA = {"gini": dt.gini, "entropy": dt.entropy, "variance": dt.variance}
@@ -50,14 +50,13 @@ def assert_same_as_naive(rows, criterion, depth, least, opaque):
 def cramped(monkeypatch):
     """Batches and blocks so small that small tables take the paths of large ones, on several threads."""
     monkeypatch.setenv("DTREE_FP_THREADS", "3")
-    for module in (job, cuts, groups):
-        monkeypatch.setattr(module, "SUMS_A_BATCH", 64)
+    monkeypatch.setattr(contest, "SUMS_A_BATCH", 64)
+    monkeypatch.setattr(contest, "FEWEST_EDGES_A_BATCH", 4)
+    monkeypatch.setattr(contest, "FEWEST_ROWS_A_TASK", 16)
+    monkeypatch.setattr(contest, "SMALLEST_NARROWED_LEVEL", 0)
     monkeypatch.setattr(cuts, "SMALLEST_BLOCKED_NODE", 8)
     monkeypatch.setattr(cuts, "SMALLEST_BLOCKED_LEVEL", 0)
-    monkeypatch.setattr(cuts, "BLOCKS_A_BLOCK", 2)
-    monkeypatch.setattr(cuts, "FEWEST_EDGES_A_BATCH", 4)
     monkeypatch.setattr(frontier, "ENTRIES_A_TASK", 16)
-    monkeypatch.setattr(search, "COLUMNS_A_TURN", 4)
 
 
 SETTINGS = {

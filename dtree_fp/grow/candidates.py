@@ -15,6 +15,9 @@ from dtree_fp.data.schema import Feature, Schema
 # Scores closer than this share of their size are tied.
 TIE = 1e-9
 
+# A batch holds about this many sums, so that NumPy's passes over it stay in the cache.
+SUMS_A_BATCH = 2**17
+
 
 def lowest_tie(score: Any) -> Any:
     """The lowest score that is within rounding of this one."""
@@ -27,16 +30,18 @@ class Layout:
 
     First come the class weights or, for regression, the weight and the sum and sum of squares of the target,
     measured from the node's mean. Then come the columns that the scorer asked to have ``summed``.
+    With a ``width``, there are only so many class weights: those of the classes that a node holds.
     """
 
     schema: Schema
     summed: tuple[str, ...] = ()
     weight: float = 1.0
+    width: int = 0
 
     @cached_property
     def masses(self) -> int:
         """How many of the sums are weights."""
-        return len(self.schema.classes) or 1
+        return self.width or len(self.schema.classes) or 1
 
     @cached_property
     def measured(self) -> slice:

@@ -5,267 +5,211 @@ never falls when rows are added, so no cut inside a block costs less than the ro
 after it do. Only the blocks that could still win are cut finer, until none is left.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from operator import call
 
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints
-from dtree_fp.grow import summing
-from dtree_fp.grow.candidates import TIE, lowest_tie
-from dtree_fp.grow.frontier import NO_BASES
-from dtree_fp.grow.impurity import NOISE, gain_of
-from dtree_fp.grow.job import SUMS_A_BATCH, Contest, batches
-from dtree_fp.grow.picks import NONE_MET, SPREAD, Picks
-from dtree_fp.grow.ranking import ROW_MASK
+from dtree_fp.grow.candidates import lowest_tie
+from dtree_fp.grow.contest import FEWEST_ROWS_A_TASK, Contest, batches
+from dtree_fp.grow.frontier import NO_BASES, Edges
+from dtree_fp.grow.judging import judge
+from dtree_fp.grow.picks import SPREAD, Picks
+from dtree_fp.grow.spans import (
+    BONUS,
+    END,
+    GAP_SIDE,
+    HEAT,
+    LANE,
+    NODE,
+    SOME,
+    START,
+    STEP,
+    STOP,
+    UNKNOWN,
+)
 
-SOME = 5e-324  # A need that any one row meets.
 SMALLEST_BLOCKED_NODE = 64
-SMALLEST_BLOCKED_LEVEL = 2**15
-BLOCKS_A_BLOCK = 8
-FEWEST_EDGES_A_BATCH = 64
-ROWS_A_BATCH = 2**20
-
-START, STOP, STEP, NODE, LANE, GAP_SIDE = range(6)
+SMALLEST_BLOCKED_LEVEL = 2**16
+EDGES_FACTOR = 4
+STEP_FACTOR = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """Stretches of entries to search: ``table`` has the rows named above, and ``reals`` three more.
-
-    Those are the weight that the left and the right side still need, and the weight that is on neither side.
-    ``bases[span, side]`` are the sums of the rows beyond each end; it is empty if there are none.
-    """
+    """The two tables that `spans` describes, and the sums ``bases[span, side]`` beyond each end, if any."""
 
     table: Ints
     reals: Floats
     bases: Floats
 
     def __len__(self) -> int:
-        return self.table.shape[1]
+        return len(self.table)
 
     def take(self, chosen: Array | slice) -> "Spans":
-        table, reals = (np.ascontiguousarray(array[:, chosen]) for array in (self.table, self.reals))
-        return Spans(table, reals, self.bases[chosen] if len(self.bases) else NO_BASES)
+        return Spans(
+            self.table[chosen], self.reals[chosen], self.bases[chosen] if len(self.bases) else NO_BASES
+        )
 
 
-def search_cuts(contest: Contest, lanes: Ints, nodes: Ints, upper_first: bool) -> list[Picks]:
-    """The contenders among the cuts of these lanes in these nodes."""
+Blocks = list[tuple[Spans, Floats]]
+"""Spans that are still to be searched, with the best score that each might hold."""
+
+
+def search_cuts(contest: Contest, lanes: Ints, nodes: Ints) -> list[Picks]:
+    """The contenders among the cuts of these lanes, which share a splitter, in these nodes."""
     picks: list[Picks] = []
-    pending = list(_opening_spans(contest, lanes, nodes))
-    while pending:
-        tasks = [task for spans in pending for task in _tasks(contest, spans)]
-        results = contest.job.team.map(partial(_scan, contest, upper_first), tasks, len(tasks) > len(pending))
-        picks += [found for found, _ in results]
-        pending = _hopeful(contest, [blocks for _, blocks in results if blocks is not None])
+    tasks = [
+        partial(_open, narrow, *task)
+        for narrow, group in contest.narrowed(nodes)
+        for task in narrow.tasks(lanes, group)
+    ]
+    while tasks:
+        waiting: dict[Contest, Blocks] = defaultdict(list)
+        threaded = contest.frontier.cells > FEWEST_ROWS_A_TASK
+        for task, (found, blocks) in zip(tasks, contest.job.team.map(call, tasks, threaded), strict=True):
+            picks += found
+            waiting[task.args[0]] += blocks
+        tasks = [
+            partial(_scan, narrow, [spans])
+            for narrow, blocks in waiting.items()
+            for spans in _hopeful(narrow, blocks)
+        ]
     return picks
 
 
 def count_cuts(contest: Contest, lanes: Ints, nodes: Ints) -> Ints:
-    """How many cuts each lane has in its node, counting each side that missing rows are tried on."""
-    counts = np.zeros(len(contest.job.lanes) * len(contest.frontier), np.int64)
-    for spans in _opening_spans(contest, lanes, nodes):
-        spans.table[STEP] = 1
-        for batch, _, room in _tasks(contest, spans):
-            part = spans.take(batch)
-            kept, bounds, _ = contest.frontier.find_edges(part.table, part.reals, room)
-            np.add.at(
-                counts,
-                part.table[LANE, kept] * len(contest.frontier) + part.table[NODE, kept],
-                np.diff(bounds),
-            )
-    return counts[lanes * len(contest.frontier) + nodes]
+    """How many cuts each ``[lane, node]`` has, counting each side that missing rows are tried on."""
+    counts = np.zeros((len(contest.job.lanes), len(contest.frontier)), np.int64)
+    for some_lanes, some_nodes in contest.tasks(lanes, nodes):
+        for spans in _opening_spans(contest, some_lanes, some_nodes, np.ones_like(some_nodes)):
+            for kept, bounds, _ in contest.edge_batches(spans.table, spans.reals, join=False):
+                np.add.at(counts, (spans.table[kept, LANE], spans.table[kept, NODE]), np.diff(bounds))
+    return counts
 
 
-def _opening_spans(contest: Contest, lanes: Ints, nodes: Ints) -> Iterator[Spans]:
+def _open(contest: Contest, lanes: Ints, nodes: Ints) -> tuple[list[Picks], Blocks]:
+    return _scan(contest, list(_opening_spans(contest, lanes, nodes, _opening_steps(contest, nodes))))
+
+
+def _opening_steps(contest: Contest, nodes: Ints) -> Ints:
+    """For each node, the rows in a block."""
+    job, frontier = contest.job, contest.frontier
+    sizes = frontier.sizes[nodes]
+    steps: Ints = sizes // contest.edges_a_batch + 1
+    if not job.concave or frontier.cells * frontier.layout.size < SMALLEST_BLOCKED_LEVEL:
+        return steps
+    root = np.sqrt(sizes)
+    blocked = sizes >= SMALLEST_BLOCKED_NODE
+    if job.joins_stretches:  # A node that is nearly pure has few edges, even at step 1.
+        weight, error = frontier.nodes.figures[:2, nodes]
+        blocked &= (error * root > EDGES_FACTOR * weight) | (sizes > 1024)
+    return np.maximum(steps, (blocked * root * STEP_FACTOR).astype(np.int64))
+
+
+def _opening_spans(contest: Contest, lanes: Ints, nodes: Ints, steps: Ints) -> Iterator[Spans]:
     """A span of the known values for each lane and node, or two where missing rows are tried on each side."""
     job, frontier = contest.job, contest.frontier
-    start, stop = frontier.span(job.features[lanes], nodes)
-    known = frontier.known_ends(start, stop)
-    table, reals = np.empty((6, len(lanes)), np.int64), np.zeros((3, len(lanes)))
-    table[START], table[STOP], table[NODE], table[LANE], table[GAP_SIDE] = (
-        start,
-        known,
-        nodes,
-        lanes,
-        NONE_MET,
-    )
-    table[STEP] = _opening_steps(contest)[nodes]
-    gapped = (known < stop).nonzero()[0] if known is not stop else nodes[:0]
+    table = contest.open_spans(lanes, nodes, steps, job.first_wins and not contest.by_feature)
+    reals = np.empty((len(table), 4))
+    reals[:] = SOME, SOME, 0, 0
+    if job.form and not job.even_bonus:
+        reals[:, BONUS] = job.form.bonus[job.features[table[:, LANE]]]
+    elif job.form:
+        reals[:, BONUS] = job.form.bonus[0]
+    gapped = (table[:, STOP] < table[:, END]).nonzero()[0] if frontier.has_gaps else nodes[:0]
     if len(gapped):
-        gaps = frontier.sum_spans(known[gapped], stop[gapped])
-        unknown = job.layout.weights(gaps)
+        gaps = frontier.sum_spans(table[gapped, STOP], table[gapped, END])
+        unknown = frontier.layout.weights(gaps)
         if job.spreads:
-            reals[2, gapped], table[GAP_SIDE, gapped] = unknown, SPREAD
-    reals[:2] = (
-        np.maximum(job.least_side(frontier.figures[0, nodes] - reals[2]), SOME) if job.minimums else SOME
-    )
-    spans = Spans(table, reals, NO_BASES)
+            reals[gapped, UNKNOWN], table[gapped, GAP_SIDE] = unknown, SPREAD
+    if job.minimums:
+        known = frontier.nodes.weight[table[:, NODE]] - reals[:, UNKNOWN]
+        reals[:, :2] = np.maximum(job.least_side(known), SOME)[:, None]
     if job.spreads or not len(gapped):
-        yield spans
+        yield Spans(table, reals, NO_BASES)
         return
-    yield spans.take((known == stop).nonzero()[0])
-    both = replace(spans.take(np.tile(gapped, 2)), bases=np.zeros((2 * len(gapped), 2, len(gaps))))
-    for side, half in enumerate((slice(len(gapped)), slice(len(gapped), None))):
-        both.table[GAP_SIDE, half], both.bases[half, side] = side, gaps.T
+    yield Spans(table, reals, NO_BASES).take((table[:, STOP] == table[:, END]).nonzero()[0])
+    twice = gapped.repeat(2)
+    both = Spans(table[twice], reals[twice], np.zeros((len(twice), 2, len(gaps))))
+    for side in (0, 1):
+        both.table[side::2, GAP_SIDE], both.bases[side::2, side] = side, gaps.T
         # Only on the right may the missing rows stand alone, or that candidate would come twice.
-        both.reals[side, half] = np.maximum(both.reals[side, half] - unknown, 0 if side else SOME)
+        both.reals[side::2, side] = np.maximum(both.reals[side::2, side] - unknown, 0 if side else SOME)
     yield both
 
 
-def _opening_steps(contest: Contest) -> Ints:
-    """For each node, the rows in a block."""
-    frontier, sizes = contest.frontier, contest.frontier.sizes
-    steps = sizes // _edges_a_batch(contest) + 1
-    work = len(frontier.rows) * len(frontier.entries) * contest.job.layout.size
-    if contest.job.concave and work >= SMALLEST_BLOCKED_LEVEL:
-        steps = np.maximum(
-            steps, np.where(sizes < SMALLEST_BLOCKED_NODE, 1, np.sqrt(sizes) // 2).astype(np.int64)
-        )
-    return steps
-
-
-def _edges_a_batch(contest: Contest) -> int:
-    return max(FEWEST_EDGES_A_BATCH, SUMS_A_BATCH // (2 * contest.job.layout.size))
-
-
-def _tasks(contest: Contest, spans: Spans) -> list[tuple[slice, Spans, int]]:
-    """Batches of spans, each with the most edges that it can have."""
-    table = spans.table
-    rows = table[STOP] - table[START]
-    edges = np.minimum(rows // table[STEP], contest.frontier.distinct[contest.job.features[table[LANE]]]) + 1
-    most = _edges_a_batch(contest)
-    loads = edges + rows * (most / ROWS_A_BATCH)
-    return [
-        (batch, spans, 2 * int(edges[batch].sum()) + 2 * (batch.stop - batch.start))
-        for batch in batches(loads, most)
-    ]
-
-
-def _scan(
-    contest: Contest, upper_first: bool, task: tuple[slice, Spans, int]
-) -> tuple[Picks, tuple[Spans, Floats] | None]:
-    """Score a batch at its edges. Gives the contenders, and the blocks with the best score that each allows."""
+def _scan(contest: Contest, task: list[Spans]) -> tuple[list[Picks], Blocks]:
+    """Score spans at their edges, a batch at a time."""
     job, frontier = contest.job, contest.frontier
-    batch, spans, room = task
-    spans = spans.take(batch)
-    # Along rows of one class the gain is convex, so it peaks at an end; but a row too light to change the
-    # score would tie with that end.
-    join = job.concave and job.layout.masses > 1 and job.lightest > 10 * TIE * job.layout.weight
-    found = kept, bounds, edges = frontier.find_edges(spans.table, spans.reals, room, join)
-    if not len(kept):
-        return Picks.joined([]), None
-    sums = frontier.sum_to_edges(spans.table, found, spans.bases)
-    table, unknown = spans.table.take(kept, axis=1), spans.reals[2, kept]
-    features, heats = job.features[table[LANE]], contest.heats(table[LANE], table[NODE])
-    rating = (_ByGain if job.form else _ByScorer)(contest, sums, bounds, features, unknown, upper_first)
+    picks: list[Picks] = []
+    blocks: Blocks = []
+    for spans in task:
+        found, scores = [], []
+        for edges in contest.edge_batches(spans.table, spans.reals, job.joins_stretches):
+            sums = frontier.sum_to_edges(spans.table, edges, spans.bases)
+            arrays = frontier.flat, spans.table, spans.reals, *edges, *_costs(contest, spans, edges, sums)
+            judged = judge(2 * len(edges[2]), *arrays, job.concave, contest.edges_a_batch, contest.bar)
+            found.append(judged[0])
+            scores.append(judged[1])
+            if len(judged[2]):
+                blocks.append((_block_spans(spans, edges[2], sums, judged[2]), judged[3]))
+        if found:
+            picks.append(_picks(contest, spans, np.concatenate(found), np.concatenate(scores)))
+    return picks, blocks
 
-    peaks = summing.greatest(len(edges), rating.values, bounds)
-    scores = rating.scores(peaks, slice(None))
-    best = contest.contenders(heats, scores)
-    bars = np.minimum(rating.least_values(scores[best], best), peaks[best])
-    at = edges[summing.first_reaching(len(best), rating.values, bounds[best], bounds[best + 1], bars)]
-    side = table[GAP_SIDE, best]
-    gap_way = np.where(side < 0, side, 1 - side) if upper_first else side
-    picks = Picks.of_cuts(
-        scores[best], table[NODE, best], table[LANE, best], 2 * at + (gap_way > 0), gap_way, at
+
+def _costs(contest: Contest, spans: Spans, edges: Edges, sums: Floats) -> tuple[Floats, Floats]:
+    """A cost for each column of the sums, and each span's weight. Any other score poses as a fall in cost."""
+    (kept, bounds, positions), job, layout = edges, contest.job, contest.frontier.layout
+    count = len(positions)
+    if job.form and job.form.impurity:
+        weights = layout.weights(sums)
+        whole = weights[2 * count :] + spans.reals[kept, UNKNOWN] if job.spreads else weights[2 * count :]
+        return job.form.impurity.cost(sums[layout.measured], weights), whole
+    lanes, sizes = spans.table[kept, LANE], bounds[1:] - bounds[:-1]
+    totals = sums[:, : 2 * count].reshape(len(sums), 2, count).transpose(1, 0, 2)
+    features, unknown = job.features[lanes].repeat(sizes), spans.reals[kept, UNKNOWN].repeat(sizes)
+    costs = np.zeros(sums.shape[1])
+    np.negative(
+        contest.score(totals[::-1] if job.upper_first[lanes[0]] else totals, features, unknown),
+        out=costs[:count],
     )
-    if table[STEP].max() == 1:
-        return picks, None
+    return costs, np.ones(len(kept))
 
-    sizes = bounds[1:] - bounds[:-1]
-    least = np.where(table[STEP] > 1, rating.least_values(contest.bar[heats], slice(None)), np.nan)
-    ceilings = rating.ceilings()
-    hopeful = ceilings >= least.repeat(sizes)[:-1]
-    hopeful[bounds[1:-1] - 1] = False
-    first = hopeful.nonzero()[0]
-    first = first[frontier.flat[edges[first]] ^ frontier.flat[edges[first + 1] - 1] > ROW_MASK]
-    owner = bounds.searchsorted(first, "right") - 1
-    blocks, reals = table.take(owner, axis=1), np.zeros((3, len(first)))
-    blocks[START], blocks[STOP], reals[2] = edges[first], edges[first + 1], unknown[owner]
-    rows = blocks[STOP] - blocks[START]
-    blocks[STEP] = (
-        np.where(
-            rows > 2 * BLOCKS_A_BLOCK, rows // (BLOCKS_A_BLOCK if job.concave else _edges_a_batch(contest)), 0
-        )
-        + 1
+
+def _picks(contest: Contest, spans: Spans, found: Ints, scores: Floats) -> Picks:
+    table, position = spans.table.take(found[:, 0], axis=0), found[:, 1]
+    gap_way = table[:, GAP_SIDE]
+    if len(spans.bases):
+        gap_way = np.where(gap_way < 0, gap_way, gap_way ^ contest.job.upper_first[table[:, LANE]])
+    return Picks.of_cuts(
+        scores, table[:, NODE], table[:, LANE], 2 * position + (gap_way > 0), gap_way, position
     )
-    bases = np.stack([sums.T[first], sums.T[len(edges) + first + 1]], axis=1)
-    return picks, (Spans(blocks, reals, np.ascontiguousarray(bases)), rating.hopes(ceilings[first], owner))
 
 
-def _hopeful(contest: Contest, parts: list[tuple[Spans, Floats]]) -> list[Spans]:
-    """The blocks that can still win, now that every batch has raised the bar."""
-    if not parts:
+def _block_spans(spans: Spans, edges: Ints, sums: Floats, blocks: Ints) -> Spans:
+    """Blocks as spans of their own. Their ends are edges, so they need no more weight on either side."""
+    owner, first, last, step = blocks.T
+    table, reals = spans.table.take(owner, axis=0), spans.reals.take(owner, axis=0)
+    table[:, START], table[:, STOP], table[:, STEP], reals[:, :2] = edges[first], edges[last], step, 0
+    bases = np.empty((len(blocks), 2, len(sums)))
+    bases[:, 0], bases[:, 1] = sums.take(first, axis=1).T, sums.take(len(edges) + last, axis=1).T
+    return Spans(table, reals, bases)
+
+
+def _hopeful(contest: Contest, blocks: Blocks) -> list[Spans]:
+    """In tasks, the blocks that can still win, now that every batch has raised the bar."""
+    if not blocks:
         return []
-    table, reals = (
-        np.concatenate([getattr(s, name) for s, _ in parts], axis=1) for name in ("table", "reals")
-    )
-    spans = Spans(table, reals, np.concatenate([spans.bases for spans, _ in parts]))
-    bar = contest.bar[contest.heats(table[LANE], table[NODE])]
-    alive = (np.concatenate([hopes for _, hopes in parts]) >= lowest_tie(bar)).nonzero()[0]
-    return [spans.take(alive)] if len(alive) else []
-
-
-class _ByScorer:
-    """Rates the edges of a batch by any scorer. ``values`` rise with the score within each span."""
-
-    def __init__(
-        self, contest: Contest, sums: Floats, bounds: Ints, features: Ints, unknown: Floats, upper_first: bool
-    ) -> None:
-        count, sizes = bounds[-1], bounds[1:] - bounds[:-1]
-        totals = sums[:, : 2 * count].reshape(len(sums), 2, count).transpose(1, 0, 2)
-        self.values = np.array(
-            contest.score(
-                totals[::-1] if upper_first else totals, features.repeat(sizes), unknown.repeat(sizes)
-            )
-        )
-
-    def scores(self, values: Floats, spans: Array | slice) -> Floats:
-        return values
-
-    def least_values(self, scores: Floats, spans: Array | slice) -> Floats:
-        """The lowest value that ties with each score."""
-        return lowest_tie(scores)  # type: ignore[no-any-return]
-
-    def ceilings(self) -> Floats:
-        """A value that no cut between each edge and the next can beat."""
-        return np.full(len(self.values) - 1, np.inf)
-
-    def hopes(self, ceilings: Floats, spans: Array) -> Floats:
-        """The ceilings as scores."""
-        return ceilings
-
-
-class _ByGain(_ByScorer):
-    """Rates edges by the cost of their two sides, and works the gain out only for each span's best."""
-
-    def __init__(
-        self, contest: Contest, sums: Floats, bounds: Ints, features: Ints, unknown: Floats, upper_first: bool
-    ) -> None:
-        job, count = contest.job, bounds[-1]
-        assert job.form is not None and job.form.impurity is not None
-        weights = job.layout.weights(sums)
-        costs = job.form.impurity.cost(sums[job.layout.measured], weights)
-        self.left, self.right, self.whole = costs[:count], costs[count : 2 * count], costs[2 * count :]
-        self.weight, self.bonus, self.concave = (
-            weights[2 * count :] + unknown,
-            job.form.bonus[features],
-            job.concave,
-        )
-        self.values = -self.left
-        self.values -= self.right
-
-    def scores(self, values: Floats, spans: Array | slice) -> Floats:
-        return gain_of(self.whole[spans], -values, self.weight[spans]) + self.bonus[spans]
-
-    def least_values(self, scores: Floats, spans: Array | slice) -> Floats:
-        whole = self.whole[spans]
-        return (lowest_tie(scores) - self.bonus[spans]) * self.weight[spans] - whole - NOISE * np.abs(whole)  # type: ignore[no-any-return]
-
-    def ceilings(self) -> Floats:
-        return -self.left[:-1] - self.right[1:] if self.concave else super().ceilings()
-
-    def hopes(self, ceilings: Floats, spans: Array) -> Floats:
-        return self.scores(ceilings + NOISE * np.abs(self.whole[spans]), spans)
+    columns = zip(*((spans.table, spans.reals, spans.bases, hopes) for spans, hopes in blocks), strict=True)
+    table, reals, bases, hopes = map(np.concatenate, columns)
+    alive = hopes >= lowest_tie(contest.bar[table[:, HEAT]])
+    spans = Spans(*(array.compress(alive, axis=0) for array in (table, reals, bases)))
+    rows = spans.table[:, STOP] - spans.table[:, START]
+    loads = rows + rows // spans.table[:, STEP] * contest.frontier.layout.size
+    return [spans.take(batch) for batch in batches(loads, contest.rows_a_task(int(loads.sum())))]

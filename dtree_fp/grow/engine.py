@@ -27,7 +27,8 @@ TURNS_A_CELL = 40
 
 def grow(job: Job, stop: Stop, path: tuple[int, ...], report: Callable[[float], object]) -> Node:
     """The node at ``path``, grown. ``report`` is told the share of the weight that has settled in leaves."""
-    frontier, level, paths = _opening(job, path)
+    frontier, paths = _opening(job, path)
+    level = frontier.nodes
     record, depth, referees = Record([level]), len(path), stop.referees(job.data.schema)
     growing = _growing(level, stop, depth)
     while len(growing):
@@ -53,7 +54,7 @@ def grow(job: Job, stop: Stop, path: tuple[int, ...], report: Callable[[float], 
 
 def root_splits(job: Job, path: tuple[int, ...] = ()) -> list[tuple[Split, float]]:
     """Each feature's best split of the whole table, with its score."""
-    frontier, _, paths = _opening(job, path)
+    frontier, paths = _opening(job, path)
     picks = best_of_each_feature(job, frontier, len(path), paths)
     if not len(picks):
         return []
@@ -61,16 +62,16 @@ def root_splits(job: Job, path: tuple[int, ...] = ()) -> list[tuple[Split, float
     return list(zip(make_splits(job, Recipes.of(plan, children.weight)), picks.score.tolist(), strict=True))
 
 
-def _opening(job: Job, path: tuple[int, ...]) -> tuple[Frontier, Summaries, Array | None]:
-    """The first frontier and its summary and, if features are sampled, a hash of the path to it."""
+def _opening(job: Job, path: tuple[int, ...]) -> tuple[Frontier, Array | None]:
+    """The first frontier and, if features are sampled, a hash of the path to it."""
     expect(job.data.codes.size * TURNS_A_CELL)
-    frontier, root = Frontier.of(job.data, job.layout, job.team)
+    frontier = Frontier.of(job.data, job.layout, job.team)
     if not any(lane.draws for lane in job.lanes):
-        return frontier, root, None
+        return frontier, None
     paths = np.zeros(1, np.uint64)
     for way in path:
         paths = mixed(paths + np.uint64(way))
-    return frontier, root, paths
+    return frontier, paths
 
 
 def _growing(level: Summaries, stop: Stop, depth: int) -> Ints:
@@ -86,7 +87,7 @@ def _divide(job: Job, frontier: Frontier, picks: Picks) -> tuple[Plan, Summaries
     children = frontier.summarize(plan.pieces, int(plan.first_child[-1]))
     if not children.kinds.all():  # A child without rows predicts as its parent does.
         empty = children.kinds == 0
-        children.answer[empty] = frontier.figures[2, picks.node].repeat(plan.arity)[empty]
+        children.answer[empty] = frontier.nodes.answer[picks.node].repeat(plan.arity)[empty]
     return plan, children
 
 
@@ -118,4 +119,4 @@ def _descend(
     parents = plan.picks.node[pick]
     if paths is not None:
         paths = mixed(paths[parents] + (growing - plan.first_child[pick]).astype(np.uint64))
-    return frontier.descend(pieces, parents, children.figures[:, growing], job.team), paths
+    return frontier.descend(pieces, parents, children.take(growing), job.team), paths

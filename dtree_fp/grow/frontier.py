@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,11 +11,16 @@ from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.schema import Feature
 from dtree_fp.data.table import as_column
-from dtree_fp.grow import moving, summing
+from dtree_fp.grow import moving
 from dtree_fp.grow.candidates import Layout
 from dtree_fp.grow.ranking import MISSING, ROW_MASK, rank_columns
+from dtree_fp.grow.spans import known_ends
 from dtree_fp.grow.summaries import Summaries
+from dtree_fp.grow.summing import sum_after_edges, sum_to_edges
 from dtree_fp.model.kernel import Workers
+
+Edges: TypeAlias = tuple[Ints, Ints, Ints]
+"""The spans that have edges, the bounds of each one's edges, and the edges."""
 
 NOTHING = np.empty(0)
 NO_BASES = np.empty((0, 2, 0))
@@ -50,49 +56,55 @@ class Frontier:
 
     Rows are numbered anew on each level, so that a node's lie side by side in memory. ``entries[feature]``
     holds each node's numbers in the order of that feature, and ``rows`` leads back to the dataset.
-    ``weights`` is empty if all are 1. ``values[row, column]`` are the regression target, if there is one, and
-    the summed columns. Per feature, ``distinct`` counts values and ``gaps`` says whether some are missing.
+    ``weights`` is empty if all are 1. Regression has ``targets`` and their ``deviations`` from the node's mean,
+    and ``amounts[row, column]`` are the summed columns.
     """
 
     data: Dataset
     layout: Layout
     entries: Ints
-    distinct: Ints
-    gaps: Bools
+    has_gaps: bool
     starts: Ints
     rows: Ints
     labels: Array
     weights: Floats
-    values: Floats
-    figures: Floats
+    targets: Floats | None
+    deviations: Floats | None
+    amounts: Floats | None
+    nodes: Summaries
 
     @staticmethod
-    def of(data: Dataset, layout: Layout, team: Workers) -> "tuple[Frontier, Summaries]":
-        """All rows in one node, and that node's summary."""
-        entries, distinct = np.empty(data.codes.shape, np.int64), np.empty(len(data.codes), np.int64)
-        bands = _bands(*entries.shape)
-        team.map(lambda band: rank_columns(data.codes[band], entries[band], distinct[band]), bands, True)
+    def of(data: Dataset, layout: Layout, team: Workers) -> "Frontier":
+        """All rows in one node."""
+        entries = np.empty(data.codes.shape, np.int64)
+        bands = _bands(len(entries), len(data))
+        team.map(lambda band: rank_columns(data.codes[band], entries[band]), bands, True)
         count, regression = len(data), not data.schema.classes
-        columns = [data.y] * regression + [_summable(data, name) for name in layout.summed]
+        columns = [_summable(data, name) for name in layout.summed]
         frontier = Frontier(
             data,
             layout,
             entries,
-            distinct,
-            gaps=entries[:, -1] >= MISSING,
+            has_gaps=bool((entries[:, -1] >= MISSING).any()),
             starts=np.array([0, count]),
             rows=np.arange(count),
             labels=np.zeros(count, np.uint16) if regression else data.y.astype(np.uint16),
             weights=NOTHING if (data.weights == 1).all() else data.weights.copy(),
-            values=np.column_stack(columns) if columns else np.empty((count, 0)),
-            figures=NOTHING,
+            targets=data.y.copy() if regression else None,
+            deviations=None,
+            amounts=np.column_stack(columns) if columns else None,
+            nodes=None,  # type: ignore[arg-type]
         )
         whole = Pieces(np.array([[0], [count]]), np.zeros(1, np.int64), np.ones(1), np.zeros(1, np.bool_))
-        root = frontier.summarize(whole, 1)
-        return replace(frontier, figures=root.figures), root
+        nodes = frontier.summarize(whole, 1)
+        return replace(frontier, nodes=nodes, deviations=data.y - nodes.answer if regression else None)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    @property
+    def cells(self) -> int:
+        return len(self.rows) * len(self.entries)
 
     @cached_property
     def flat(self) -> Ints:
@@ -102,17 +114,6 @@ class Frontier:
     def sizes(self) -> Ints:
         return self.starts[1:] - self.starts[:-1]
 
-    @cached_property
-    def amounts(self) -> Floats:
-        """What each row adds to the sums after the class weights, as `Layout` orders them."""
-        amounts = self.values
-        if not self.layout.schema.classes:
-            amounts = np.empty((len(self.rows), self.values.shape[1] + 1))
-            gap = np.subtract(self.values[:, 0], self.figures[2].repeat(self.sizes), out=amounts[:, 0])
-            np.multiply(gap, gap, out=amounts[:, 1])
-            amounts[:, 2:] = self.values[:, 1:]
-        return amounts * self.weights[:, None] if len(self.weights) else amounts
-
     def span(self, features: Ints, nodes: Ints) -> tuple[Ints, Ints]:
         """Where the entries of each feature within each node start and stop."""
         start = features * self.entries.shape[1] + self.starts[nodes]
@@ -120,41 +121,37 @@ class Frontier:
 
     def known_ends(self, starts: Ints, stops: Ints) -> Ints:
         """Where the missing values begin, in these spans."""
-        ends: Ints = summing.known_ends(len(starts), self.flat, starts, stops) if self.gaps.any() else stops
+        ends: Ints = known_ends(len(starts), self.flat, starts, stops) if self.has_gaps else stops
         return ends
 
     def codes_at(self, positions: Ints) -> Floats:
         """The values that entries stand for."""
         return self.data.codes[positions // self.entries.shape[1], self.rows[self.flat[positions] & ROW_MASK]]
 
-    def find_edges(
-        self, spans: Ints, needs: Floats, room: int, join: bool = False
-    ) -> tuple[Ints, Ints, Ints]:
-        """The spans that have edges, the bounds of their edges, and the edges; see the kernel."""
-        count = spans.shape[1]
-        found, bounds, kept = (
-            np.empty(room + 2, np.int64),
-            np.empty(count + 1, np.int64),
-            np.empty(count, np.int64),
-        )
-        arrays = self.flat, self.labels, self.weights, spans, needs, join, found, bounds, kept
-        count = summing.find_edges(2 * room + 10 * count, *arrays)
-        return kept[:count], bounds[: count + 1], found[: bounds[count]]
-
-    def sum_to_edges(self, spans: Ints, found: tuple[Ints, Ints, Ints], bases: Floats | None) -> Floats:
+    def sum_to_edges(self, table: Ints, edges: Edges, bases: Floats | None) -> Floats:
         """Running sums from these bases or, without any, the sums of the blocks; see the kernel."""
-        kept, bounds, positions = found
+        kept, _, positions = edges
         running = bases is not None
         sums = np.empty((self.layout.size, 2 * len(positions) + len(kept) if running else len(positions)))
-        rows = self.flat, self.labels, self.weights, self.amounts
-        bases = NO_BASES if bases is None else bases
-        summing.sum_to_edges(2 * sums.size, *rows, spans, kept, positions, bounds, bases, running, sums)
+        weights, total = self.weights if len(self.weights) else None, None
+        if self.amounts is not None or self.layout.masses > 2:
+            # Rows without weights are counted in integers, which add faster.
+            total = np.empty(len(sums), np.int64 if weights is None and self.amounts is None else np.float64)
+        rows = self.flat, self.labels, weights, self.deviations, self.amounts, total
+        sum_to_edges(2 * sums.size, *rows, table, *edges, NO_BASES if bases is None else bases, running, sums)
+        if running:
+            sum_after_edges(sums.size, kept, edges[1], bases, sums)
         return sums
 
     def sum_spans(self, starts: Ints, stops: Ints) -> Floats:
         """The sums of whole spans, as ``[sum, span]``."""
-        each = np.arange(len(starts) + 1)
-        return self.sum_to_edges(starts.reshape(1, -1), (each[:-1], each, stops), None)
+        each, table = np.arange(len(starts) + 1), np.ascontiguousarray(starts).reshape(-1, 1)
+        return self.sum_to_edges(table, (each[:-1], each, np.ascontiguousarray(stops)), None)
+
+    def local_labels(self) -> Array:
+        """Each row's class, as a position among the classes that its node holds."""
+        arrays = self.labels, self.starts, self.nodes.kinds, self.nodes.classes
+        return moving.relabel(len(self.rows), *arrays, self.layout.masses)  # type: ignore[no-any-return]
 
     def summarize(self, pieces: Pieces, count: int) -> Summaries:
         """The ``count`` children that the pieces make up."""
@@ -162,8 +159,7 @@ class Frontier:
         figures, kinds = np.empty((3, count)), np.empty(count, np.int64)
         layout = pieces.spans, pieces.share, pieces.child.searchsorted(np.arange(count + 1)), figures, kinds
         if not schema.classes:
-            targets = np.ascontiguousarray(self.values[:, 0])
-            moving.measure_spread(2 * turns, self.flat, targets, self.weights, *layout)
+            moving.measure_spread(2 * turns, self.flat, self.targets, self.weights, *layout)
             return Summaries(schema, figures, kinds, kinds[:0], NOTHING)
         room = min(count * len(schema.classes), int((pieces.spans[1] - pieces.spans[0]).sum()))
         found, counts = np.empty(room, np.int64), np.empty(room)
@@ -171,7 +167,7 @@ class Frontier:
         listed = moving.count_classes(turns + 5 * room, *rows, *layout, found, counts)
         return Summaries(schema, figures, kinds, found[:listed].copy(), counts[:listed].copy())
 
-    def descend(self, pieces: Pieces, parents: Ints, figures: Floats, team: Workers) -> "Frontier":
+    def descend(self, pieces: Pieces, parents: Ints, nodes: Summaries, team: Workers) -> "Frontier":
         """The frontier of the children in these pieces, given each one's parent. This one is used up."""
         sizes = pieces.spans[1] - pieces.spans[0]
         bounds = edges(sizes)
@@ -190,10 +186,13 @@ class Frontier:
         weights = self.weights.take(old) if len(self.weights) else NOTHING
         if spreads:
             weights = pieces.share.repeat(sizes) * (weights if len(weights) else 1)
-        values = self.values.take(old, axis=0) if self.values.size else np.empty((count, 0))
+        targets, amounts = (
+            None if each is None else each.take(old, axis=0) for each in (self.targets, self.amounts)
+        )
+        deviations = None if targets is None else targets - nodes.answer.repeat(np.diff(starts))
         rows, labels = self.rows.take(old), self.labels.take(old)
-        fixed = self.data, self.layout, entries, self.distinct, self.gaps
-        return Frontier(*fixed, starts, rows, labels, weights, values, figures)
+        fixed = self.data, self.layout, entries, self.has_gaps
+        return Frontier(*fixed, starts, rows, labels, weights, targets, deviations, amounts, nodes)
 
     def _partition(
         self, out: Ints, starts: Ints, parents: Ints, new_numbers: Array, spreads: bool, team: Workers

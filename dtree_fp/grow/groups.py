@@ -9,9 +9,9 @@ import numpy as np
 
 from dtree_fp.data.arrays import ROUNDING, Floats, Ints, objects
 from dtree_fp.grow.candidates import lowest_tie
-from dtree_fp.grow.cuts import ROWS_A_BATCH, SOME
-from dtree_fp.grow.job import SUMS_A_BATCH, Contest, batches, width_batches
+from dtree_fp.grow.contest import Contest, width_batches
 from dtree_fp.grow.picks import NONE_MET, SPREAD, Picks
+from dtree_fp.grow.spans import END, LANE, LEFT_NEEDS, NODE, SOME, START, STOP
 from dtree_fp.grow.splitter import GroupSplitter, Offer, Runs
 
 # Trying the missing rows in every branch takes time with the square of the branches.
@@ -35,18 +35,12 @@ def search_groups(
     contest: Contest, splitter: GroupSplitter, lanes: Ints, nodes: Ints, last_resort: bool | None
 ) -> list[Picks]:
     """The contenders among the columns that are a last resort, or those that are not, or (None) all."""
-    job, frontier = contest.job, contest.frontier
-    rows = frontier.sizes[nodes]
-    room = np.minimum(rows, frontier.distinct[job.features[lanes]])
-    loads = room * job.layout.size + rows * (SUMS_A_BATCH / ROWS_A_BATCH)
-    tasks = [(lanes[batch], nodes[batch], int(room[batch].sum())) for batch in batches(loads, SUMS_A_BATCH)]
-    return list(
-        chain.from_iterable(job.team.map(partial(_scan, contest, splitter, last_resort), tasks, True))
-    )
+    scan = partial(_scan, contest, splitter, last_resort)
+    return list(chain.from_iterable(contest.job.team.map(scan, contest.tasks(lanes, nodes), True)))
 
 
 def _scan(
-    contest: Contest, splitter: GroupSplitter, last_resort: bool | None, task: tuple[Ints, Ints, int]
+    contest: Contest, splitter: GroupSplitter, last_resort: bool | None, task: tuple[Ints, Ints]
 ) -> list[Picks]:
     picks: list[Picks] = []
     for runs, columns in _runs(contest, splitter, last_resort, *task):
@@ -58,36 +52,35 @@ def _scan(
 
 
 def _runs(
-    contest: Contest, splitter: GroupSplitter, last_resort: bool | None, lanes: Ints, nodes: Ints, room: int
+    contest: Contest, splitter: GroupSplitter, last_resort: bool | None, lanes: Ints, nodes: Ints
 ) -> Iterator[tuple[Runs, Columns]]:
     """The columns that hold more than one value, in batches of like width."""
     job, frontier = contest.job, contest.frontier
-    start, stop = frontier.span(job.features[lanes], nodes)
-    known = frontier.known_ends(start, stop)
-    varies = (frontier.flat[start] >> 32 != frontier.flat[stop - 1] >> 32).nonzero()[0]
-    lanes, nodes, start, stop, known = (array[varies] for array in (lanes, nodes, start, stop, known))
-    spans, needs = np.array([start, known, np.ones_like(start)]), np.zeros((2, len(start)))
-    needs[0] = SOME
-    found = _, bounds, ends = frontier.find_edges(spans, needs, room)
-    sizes = bounds[1:] - bounds[:-1]
-    wanted = np.ones(len(sizes), np.bool_)
-    if last_resort is not None:
-        weight = frontier.figures[0, nodes] / min(1, job.lightest) * (1 + ROUNDING)
-        wanted &= splitter.last_resort(sizes, weight) == last_resort
-    if not wanted.any():
-        return
-    sums, gaps = frontier.sum_to_edges(spans, found, None), frontier.sum_spans(known, stop)
-    codes, unknown = frontier.codes_at(ends - 1), job.layout.weights(gaps)
-    wanted_at = wanted.nonzero()[0]
-    for batch in width_batches(sizes[wanted_at], job.layout.size):
-        at = wanted_at[batch]
-        run = np.arange(sizes[at].max())[:, None]
-        index = bounds[at] + np.minimum(run, sizes[at] - 1)
-        padded = (sums.take(index, axis=1) * (run < sizes[at])).transpose(1, 0, 2)
-        rows = np.diff(ends[index], axis=0, prepend=start[at][None])
-        free = job.concave and not job.minimums
-        runs = Runs(padded, codes[index], rows, sizes[at], job.features[lanes[at]], job.layout, free)
-        yield runs, Columns(lanes[at], nodes[at], ends[index], gaps[:, at], unknown[at])
+    spans = contest.open_spans(lanes, nodes, np.ones_like(nodes))
+    reals = np.zeros((len(spans), 2))
+    reals[:, LEFT_NEEDS] = SOME
+    for edges in contest.edge_batches(spans, reals, join=False):
+        (kept, bounds, ends), free = edges, job.concave and not job.minimums
+        table, sizes = spans[kept], bounds[1:] - bounds[:-1]
+        wanted = np.arange(len(kept))
+        if last_resort is not None:
+            weight = frontier.nodes.weight[table[:, NODE]] / min(1, job.lightest) * (1 + ROUNDING)
+            wanted = wanted[np.broadcast_to(splitter.last_resort(sizes, weight) == last_resort, len(kept))]
+        if not len(wanted):
+            continue
+        sums, codes = frontier.sum_to_edges(spans, edges, None), frontier.codes_at(ends - 1)
+        gaps = frontier.sum_spans(table[:, STOP], table[:, END])
+        unknown = job.layout.weights(gaps)
+        for batch in width_batches(sizes[wanted], job.layout.size):
+            at = wanted[batch]
+            run = np.arange(sizes[at].max())[:, None]
+            index = bounds[at] + np.minimum(run, sizes[at] - 1)
+            padded = (sums.take(index, axis=1) * (run < sizes[at])).transpose(1, 0, 2)
+            reached = ends[index] - table[at, START]
+            runs = Runs(
+                padded, codes[index], reached, sizes[at], job.features[table[at, LANE]], job.layout, free
+            )
+            yield runs, Columns(table[at, LANE], table[at, NODE], ends[index], gaps[:, at], unknown[at])
 
 
 def _best_of(contest: Contest, runs: Runs, columns: Columns, offer: Offer, order: int) -> list[Picks]:

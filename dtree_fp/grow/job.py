@@ -1,4 +1,4 @@
-"""What stays the same through one fit, and what the searches of one level share."""
+"""What stays the same through one fit."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,15 +7,12 @@ import numpy as np
 
 from dtree_fp.data.arrays import ROUNDING, Array, Bools, Floats, Ints
 from dtree_fp.data.dataset import Dataset
-from dtree_fp.grow.candidates import Candidates, Layout, lowest_tie
-from dtree_fp.grow.frontier import Frontier
-from dtree_fp.grow.scorer import GainForm, Scorer, checked_scores
+from dtree_fp.grow.candidates import TIE, Layout
+from dtree_fp.grow.probes import is_symmetric
+from dtree_fp.grow.scorer import GainForm, Scorer
 from dtree_fp.grow.splitter import CutSplitter, GroupSplitter, Lane
 from dtree_fp.grow.stop import Minimum
 from dtree_fp.model.kernel import Workers
-
-# A batch holds about this many sums, so that NumPy's passes over it stay in the cache.
-SUMS_A_BATCH = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +40,35 @@ class Job:
     @cached_property
     def concave(self) -> bool:
         return self.form is not None and self.form.impurity is not None and self.form.impurity.concave
+
+    @cached_property
+    def joins_stretches(self) -> bool:
+        """Whether cuts between rows of one class can be skipped.
+
+        Along such rows a concave impurity's gain is convex, so it peaks at an end. But a row too light to
+        change the score would tie with that end.
+        """
+        return self.concave and self.layout.masses > 1 and self.lightest > 10 * TIE * self.layout.weight
+
+    @cached_property
+    def even_bonus(self) -> bool:
+        return self.form is not None and bool((self.form.bonus == self.form.bonus[0]).all())
+
+    @cached_property
+    def first_wins(self) -> bool:
+        """Whether no gain is negative, and a node's first lane wins whenever gains are equal."""
+        return self.concave and self.even_bonus and not self.minimums
+
+    @cached_property
+    def narrows(self) -> bool:
+        """Whether the classes that a node lacks can be left out of its sums."""
+        impurity, classes = self.form and self.form.impurity, self.layout.masses
+        return (
+            classes > 2
+            and not self.layout.summed
+            and impurity is not None
+            and is_symmetric(impurity, classes)
+        )
 
     @cached_property
     def lightest(self) -> float:
@@ -86,58 +112,3 @@ class Job:
             if (minimum.branches or 0) > 2:
                 least += np.inf
         return least * (1 - ROUNDING)
-
-
-@dataclass(frozen=True, eq=False)
-class Contest:
-    """One level's search. Candidates compete within their node or, if ``by_feature``, within its feature.
-
-    ``bar`` is the best score so far in each such heat. Threads raise it without a lock: an update that is
-    lost leaves it too low, which costs time and changes no result.
-    """
-
-    job: Job
-    frontier: Frontier
-    depth: int
-    by_feature: bool
-    bar: Floats
-
-    def heats(self, lanes: Ints, nodes: Ints) -> Ints:
-        return nodes * len(self.frontier.entries) + self.job.features[lanes] if self.by_feature else nodes
-
-    def contenders(self, heats: Ints, scores: Floats) -> Ints:
-        """Raise the bar to these scores, and give the positions of those that may yet win."""
-        np.maximum.at(self.bar, heats, scores)
-        return ((scores >= lowest_tie(self.bar[heats])) & (scores > -np.inf)).nonzero()[0]
-
-    def candidates(self, totals: Floats, features: Ints, unknown: Floats) -> Candidates:
-        return Candidates(
-            totals, self.job.layout, features, np.broadcast_to(self.depth, len(features)), unknown
-        )
-
-    def score(self, totals: Floats, features: Ints, unknown: Floats) -> Floats:
-        batch = self.candidates(totals, features, unknown)
-        return checked_scores(self.job.scorer, self.job.scorer(batch), batch)
-
-
-def batches(loads: Array, most: float) -> list[slice]:
-    """Consecutive stretches whose loads add up to about ``most``, or that hold a single item."""
-    total = loads.cumsum()
-    if not len(total) or total[-1] <= most:
-        return [slice(0, len(total))] if len(total) else []
-    count = int(total[-1] // most) + 1
-    ends = np.unique(total.searchsorted(np.arange(1, count) * (total[-1] / count)) + 1).tolist()
-    return [slice(a, b) for a, b in zip([0, *ends], [*ends, len(total)], strict=True) if a < b]
-
-
-def width_batches(widths: Ints, size: int) -> list[Ints]:
-    """Items in batches of like width, so that padding each to its batch's widest wastes little."""
-    if len(widths) * int(widths.max(initial=0)) * size <= SUMS_A_BATCH // 16:
-        return [np.arange(len(widths))] if len(widths) else []
-    classes = np.frexp(widths - 1)[1]
-    result = []
-    for each in np.unique(classes).tolist():
-        members = (classes == each).nonzero()[0]
-        count = max(1, SUMS_A_BATCH // (size << each))
-        result += [members[start : start + count] for start in range(0, len(members), count)]
-    return result

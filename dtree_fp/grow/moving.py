@@ -96,6 +96,19 @@ def measure_spread(
 
 
 @Kernel
+def relabel(labels: Array, starts: Ints, kinds: Ints, found: Ints, classes: int) -> Array:
+    """Each label's position among the ``kinds`` of classes that were ``found`` in its node."""
+    local, positions, listed = np.empty_like(labels), np.zeros(classes, labels.dtype), 0
+    for node in range(len(kinds)):
+        for position in range(kinds[node]):
+            positions[found[listed]] = position
+            listed += 1
+        for row in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            local[row] = positions[labels[row]]
+    return local
+
+
+@Kernel
 def renumber(entries: Ints, pieces: Ints, spread: Array, new_numbers: Array, old_numbers: Ints) -> None:
     """Number the rows of the pieces in order, and fill in the way there and back.
 

@@ -14,8 +14,8 @@ _INFINITY = 0x7FF << 52
 _LONGEST_MEND = 32
 
 
-def rank_columns(codes: Floats, entries: Ints, distinct: Ints) -> None:
-    """Fill ``entries[feature]`` from ``codes[feature]``, and count each feature's distinct known values.
+def rank_columns(codes: Floats, entries: Ints) -> None:
+    """Fill ``entries[feature]`` from ``codes[feature]``.
 
     Sorting keys that hold a float's leading bits above its row's number is far faster than ``argsort``. The
     few values that agree in those bits are put in order afterwards.
@@ -24,10 +24,9 @@ def rank_columns(codes: Floats, entries: Ints, distinct: Ints) -> None:
     exact = np.empty(len(codes), np.bool_)
     _pack(codes.size, codes.view(np.int64), mask, entries, exact)
     entries.sort(axis=1)
-    _rank(codes.size, codes, mask, exact, entries, distinct)
-    for at in (distinct < 0).nonzero()[0].tolist():  # Too many values agreed.
+    for at in _rank(codes.size, codes, mask, exact, entries).nonzero()[0].tolist():  # Too many agreed.
         entries[at], exact[at], one = codes[at].argsort(), False, slice(at, at + 1)
-        _rank(codes.shape[1], codes[one], mask, exact[one], entries[one], distinct[one])
+        _rank(codes.shape[1], codes[one], mask, exact[one], entries[one])
 
 
 @Kernel
@@ -43,14 +42,15 @@ def _pack(bits: Ints, mask: int, keys: Ints, exact: Array) -> None:
 
 
 @Kernel
-def _rank(codes: Floats, mask: int, exact: Array, entries: Ints, distinct: Ints) -> None:
+def _rank(codes: Floats, mask: int, exact: Array, entries: Ints) -> Array:
+    """Turn sorted keys into entries. Returns which features it gave up on."""
+    failed = np.zeros(len(codes), np.bool_)
     for feature in range(len(codes)):
         keys, values, is_exact = entries[feature], codes[feature], exact[feature]
         known = len(keys)
         while known and (keys[known - 1] | mask == _MAGNITUDE or np.isnan(values[keys[known - 1] & mask])):
             known -= 1
             keys[known] = MISSING | (keys[known] & mask)
-        mended = True
         for at in range(1, 0 if is_exact else known):
             key, to = keys[at], at
             while (
@@ -59,7 +59,7 @@ def _rank(codes: Floats, mask: int, exact: Array, entries: Ints, distinct: Ints)
                 keys[to], keys[to - 1] = keys[to - 1], key
                 to -= 1
             if at - to > _LONGEST_MEND:
-                mended = False
+                failed[feature] = True
                 break
         rank, previous = 0, keys[0]
         for at in range(known):
@@ -69,4 +69,4 @@ def _rank(codes: Floats, mask: int, exact: Array, entries: Ints, distinct: Ints)
                 differs = values[key & mask] != values[previous & mask]
             rank += int(differs)
             keys[at], previous = (rank << 32) | (key & mask), key
-        distinct[feature] = rank + 1 if mended else -1
+    return failed

@@ -63,18 +63,18 @@ class Record:
         """The root, with all below it."""
         summaries = Summaries.joined(self.levels)
         if not self.parents:
-            return summaries.leaves()[0]
+            return summaries.leaves()[0]  # type: ignore[no-any-return]
         parents, recipes = np.concatenate(self.parents), Recipes.joined(self.recipes)
         made = self.best_first(most_leaves)[0] if most_leaves < self.size else slice(None)
         bounds = edges(recipes.arity) + 1
         is_leaf, nodes = np.ones(self.size, np.bool_), np.empty(self.size, object)
         is_leaf[parents[made]] = False
         with collector_paused():
-            nodes[is_leaf] = _leaves(summaries.take(is_leaf.nonzero()[0]))
+            nodes[is_leaf] = summaries.take(is_leaf.nonzero()[0]).leaves()
             branches = many(
                 Branch,
-                len(parents[made]),
-                split=objects(make_splits(job, recipes))[made].tolist(),
+                children=repeat(()),
+                split=make_splits(job, recipes)[made].tolist(),
                 score=recipes.picks.score[made].tolist(),
                 fractional=repeat(job.spreads),
                 **summaries.take(parents[made]).fields(),
@@ -85,15 +85,3 @@ class Record:
             fill(Branch, "children", branches, map(everyone.__getitem__, families))
         root: Leaf | Branch = everyone[0]
         return root
-
-
-def _leaves(summaries: Summaries) -> np.ndarray:
-    """Most leaves of a large tree are pure and small, and equal ones can be one object."""
-    if len(summaries) < 256 or not summaries.schema.classes:
-        return objects(summaries.leaves())
-    weight = summaries.weight
-    is_plain = (summaries.kinds <= 1) & (weight == np.floor(weight)) & (weight < 2**31)
-    plain_keys = np.minimum(weight, 2**31).astype(np.int64) << 16 | summaries.answer.astype(np.int64)
-    keys = np.where(is_plain, plain_keys, -1 - np.arange(len(weight)))
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return objects(summaries.take(first).leaves())[inverse]

@@ -7,23 +7,21 @@ import numpy as np
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, owners, ranges, run_starts
 from dtree_fp.data.folds import mixed
 from dtree_fp.grow.candidates import lowest_tie
+from dtree_fp.grow.contest import ALL_DRAWN, Contest, width_batches
 from dtree_fp.grow.cuts import count_cuts, search_cuts
 from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.groups import search_groups
-from dtree_fp.grow.job import Contest, Job, width_batches
+from dtree_fp.grow.job import Job
 from dtree_fp.grow.picks import Picks
 from dtree_fp.grow.plan import Plan
 from dtree_fp.grow.scorer import TwoStage
 from dtree_fp.grow.splitter import CutSplitter
 
-# Lanes are searched in turns of this many lanes times nodes, which bounds the memory that describes them.
-COLUMNS_A_TURN = 2**18
-
 
 def best_splits(job: Job, frontier: Frontier, depth: int, paths: Array | None) -> Picks:
     """The winner of each node that has one, in the order of the nodes."""
     if not isinstance(job.scorer, TwoStage):
-        return _search(_contest(job, frontier, depth, by_feature=False), paths, spare_last_resorts=True)
+        return _search(_contest(job, frontier, depth, paths, by_feature=False), spare_last_resorts=True)
     finalists = best_of_each_feature(job, frontier, depth, paths, spare_last_resorts=True)
     return _winners(finalists, finalists.node, len(frontier))
 
@@ -32,46 +30,38 @@ def best_of_each_feature(
     job: Job, frontier: Frontier, depth: int, paths: Array | None, spare_last_resorts: bool = False
 ) -> Picks:
     """Each feature's best candidate in each node, with the score of the scorer's last stage."""
-    contest = _contest(job, frontier, depth, by_feature=True)
-    finalists = _search(contest, paths, spare_last_resorts)
+    contest = _contest(job, frontier, depth, paths, by_feature=True)
+    finalists = _search(contest, spare_last_resorts)
     if isinstance(job.scorer, TwoStage) and len(finalists):
         return replace(finalists, score=_second_scores(contest, job.scorer, finalists))
     return finalists
 
 
-def _contest(job: Job, frontier: Frontier, depth: int, by_feature: bool) -> Contest:
+def _contest(job: Job, frontier: Frontier, depth: int, paths: Array | None, by_feature: bool) -> Contest:
     heats = len(frontier) * (len(frontier.entries) if by_feature else 1)
-    frontier.amounts  # noqa: B018 - Made now, before threads would each make it.
-    return Contest(job, frontier, depth, by_feature, np.full(heats, -np.inf))
+    drawn = ALL_DRAWN if paths is None else _drawn(job, frontier, paths)
+    return Contest(job, frontier, depth, by_feature, np.full(heats, -np.inf), drawn)
 
 
-def _search(contest: Contest, paths: Array | None, spare_last_resorts: bool) -> Picks:
+def _search(contest: Contest, spare_last_resorts: bool) -> Picks:
     job, count = contest.job, len(contest.frontier)
-    drawn = None if paths is None else _drawn(job, contest.frontier, paths)
-    found = _contenders(contest, np.arange(count), drawn, False if spare_last_resorts else None)
+    found = _contenders(contest, np.arange(count), False if spare_last_resorts else None)
     if spare_last_resorts and not all(isinstance(splitter, CutSplitter) for splitter, _ in job.splitters):
         unsplit = np.ones(count, np.bool_)
         for picks in found:
             unsplit[picks.node] = False
-        found += _contenders(contest, unsplit.nonzero()[0], drawn, True) if unsplit.any() else []
+        found += _contenders(contest, unsplit.nonzero()[0], True) if unsplit.any() else []
     picks = Picks.joined(found)
     return _winners(picks, contest.heats(picks.lane, picks.node), len(contest.bar))
 
 
-def _contenders(contest: Contest, nodes: Ints, drawn: Bools | None, last_resort: bool | None) -> list[Picks]:
+def _contenders(contest: Contest, nodes: Ints, last_resort: bool | None) -> list[Picks]:
     found: list[Picks] = []
-    turn = max(1, COLUMNS_A_TURN // len(nodes))
     for splitter, own in contest.job.splitters:
-        all_lanes = own.nonzero()[0]
-        for first in range(0, len(all_lanes), turn):
-            some = all_lanes[first : first + turn]
-            lanes, within = some.repeat(len(nodes)), nodes[None].repeat(len(some), axis=0).ravel()
-            if drawn is not None:
-                lanes, within = lanes[drawn[lanes, within]], within[drawn[lanes, within]]
-            if not isinstance(splitter, CutSplitter):
-                found += search_groups(contest, splitter, lanes, within, last_resort)
-            elif not last_resort:
-                found += search_cuts(contest, lanes, within, splitter.upper_first)
+        if not isinstance(splitter, CutSplitter):
+            found += search_groups(contest, splitter, own.nonzero()[0], nodes, last_resort)
+        elif not last_resort:
+            found += search_cuts(contest, own.nonzero()[0], nodes)
     return found
 
 
@@ -120,7 +110,9 @@ def _second_scores(contest: Contest, scorer: TwoStage, finalists: Picks) -> Floa
     offsets, features = edges(widths), job.features[finalists.lane]
     tried = np.ones(len(finalists), np.int64)
     cuts = (finalists.facts[5] == 0).nonzero()[0]
-    tried[cuts] = count_cuts(contest, finalists.lane[cuts], finalists.node[cuts])
+    if len(cuts):
+        lanes, nodes = finalists.lane[cuts], finalists.node[cuts]
+        tried[cuts] = count_cuts(contest, np.unique(lanes), np.unique(nodes))[lanes, nodes]
 
     starts = run_starts(finalists.node)
     entrants, scores = np.diff(starts, append=len(finalists)), np.empty(len(finalists))

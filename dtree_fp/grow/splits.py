@@ -1,19 +1,20 @@
 """From the engine's arrays to `Split` values, all at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from dtree_fp.data.arrays import ROUNDING, Array, Floats, Ints, edges, objects
-from dtree_fp.data.schema import Feature
+from dtree_fp.data.schema import Feature, Schema, label_order
 from dtree_fp.grow.job import Job
 from dtree_fp.grow.picks import NONE_MET, Picks
 from dtree_fp.grow.plan import Plan
 from dtree_fp.grow.splitter import CutSplitter, GroupSplitter
-from dtree_fp.model.bulk import many, unchecked
+from dtree_fp.model.bulk import alike, many, unchecked
 from dtree_fp.model.conditions import Condition, Interval, Levels
 from dtree_fp.model.split import Split
 
@@ -41,27 +42,27 @@ class Recipes:
         return Recipes(Picks.joined([part.picks for part in parts]), *arrays)
 
 
-def make_splits(job: Job, recipes: Recipes) -> list[Split]:
-    """The split of each recipe. Missing values that met no child in training go to the heaviest."""
+def make_splits(job: Job, recipes: Recipes) -> Array:
+    """The `Split` of each recipe. Missing values that training never met go to the heaviest child."""
     _, lane, _, gap_way, _, run_count = recipes.picks.facts
     features, heaviest = job.features[lane], _heaviest(recipes.weights, recipes.arity)
     takers, assumed = np.where(gap_way < 0, heaviest, gap_way), gap_way == NONE_MET
     is_cut = (run_count == 0) & ~np.isnan(recipes.around[1])
     on_numbers = is_cut & np.array([each.kind == "number" for each in job.data.schema.features])[features]
-    thresholds, conditions = np.empty(len(lane)), np.empty(len(lane), object)
+    thresholds, splits = np.zeros(len(lane)), np.empty(len(lane), object)
     for splitter, own in job.splitters:
         if isinstance(splitter, CutSplitter) and len(at := (own[lane] & is_cut).nonzero()[0]):
             thresholds[at] = splitter.place(job.whole, features[at], *recipes.around[:, at])
             at = at[on_numbers[at]]
-            pairs = _number_cuts(thresholds[at].tolist(), splitter.upper_first, takers[at], assumed[at])
-            conditions[at] = np.fromiter(pairs, object, len(at))
-    others = (~on_numbers).nonzero()[0]
-    for at, bare in zip(
-        others.tolist(), _other_conditions(job, recipes, others, thresholds, heaviest), strict=True
-    ):
-        conditions[at] = _taking_missing(bare, takers[at], bool(assumed[at]))
-    names = objects(job.data.schema.names).take(features)
-    return many(Split, len(lane), feature=names.tolist(), conditions=conditions.tolist())
+            chosen, like = alike(thresholds[at], 4 * features[at] + 2 * takers[at] + assumed[at])
+            details = (array[at[chosen]] for array in (features, thresholds, takers, assumed))
+            splits[at] = objects(_number_cuts(job.data.schema, splitter.upper_first, *details))[like]
+    if len(at := (~on_numbers).nonzero()[0]):
+        details = (array[at] for array in (lane, is_cut, thresholds, heaviest, takers, assumed))
+        splits[at] = objects(
+            _other_splits(job, recipes, at, zip(*(each.tolist() for each in details), strict=True))
+        )
+    return splits
 
 
 def _heaviest(weights: Floats, arity: Ints) -> Ints:
@@ -73,9 +74,9 @@ def _heaviest(weights: Floats, arity: Ints) -> Ints:
 
 
 def _number_cuts(
-    thresholds: list[float], upper_first: bool, takers: Ints, assumed: Array
-) -> Iterator[tuple[Interval, Interval]]:
-    """Nearly all the splits of a large tree, and so made a field at a time."""
+    schema: Schema, upper_first: bool, features: Ints, thresholds: Floats, takers: Ints, assumed: Array
+) -> list[Split]:
+    """Nearly all the splits of a large tree, and so made in bulk."""
 
     def side(child: int, low: Any, high: Any, low_closed: bool, high_closed: bool) -> list[Interval]:
         takes = takers == child
@@ -85,42 +86,55 @@ def _number_cuts(
             "low_closed": repeat(low_closed),
             "high_closed": repeat(high_closed),
         }
-        flags = {"missing": takes.tolist(), "assumed": (takes & assumed).tolist(), "empty": repeat(False)}
-        return many(Interval, len(thresholds), **ends, **flags)
+        return many(
+            Interval, **ends, missing=takes.tolist(), empty=repeat(False), assumed=(takes & assumed).tolist()
+        )
 
-    lower = side(upper_first, repeat(None), thresholds, False, not upper_first)
-    upper = side(not upper_first, thresholds, repeat(None), upper_first, True)
-    return zip(upper, lower, strict=True) if upper_first else zip(lower, upper, strict=True)
+    bounds = thresholds.tolist()
+    lower = side(upper_first, repeat(None), bounds, False, not upper_first)
+    upper = side(not upper_first, bounds, repeat(None), upper_first, True)
+    pairs = zip(upper, lower, strict=True) if upper_first else zip(lower, upper, strict=True)
+    return many(Split, feature=objects(schema.names).take(features).tolist(), conditions=pairs)
 
 
-def _other_conditions(
-    job: Job, recipes: Recipes, wanted: Ints, thresholds: Floats, heaviest: Ints
-) -> Iterator[Sequence[Condition]]:
-    """The conditions of the splits that are not cuts of numbers, without their missing values."""
-    if not len(wanted):
-        return
-    picks, bounds = recipes.picks, edges(recipes.picks.facts[5]).tolist()
+def _other_splits(
+    job: Job, recipes: Recipes, wanted: Ints, details: Iterable[tuple[Any, ...]]
+) -> list[Split]:
+    """The splits that are not cuts of numbers. Equal ones are made once."""
+    picks, bounds = recipes.picks, edges(recipes.picks.facts[5])
     codes, ways = tuple(recipes.run_codes.tolist()), tuple(picks.runs[1].tolist())
-    made: dict[Any, Sequence[Condition]] = {}
-    for at, lane_at, heavy in zip(
-        wanted.tolist(), picks.lane[wanted].tolist(), heaviest[wanted].tolist(), strict=True
-    ):
-        lane, runs = job.lanes[lane_at], slice(bounds[at], bounds[at + 1])
-        feature, flip = job.data.schema.features[lane.feature], bool(job.upper_first[lane_at])
-        if isinstance(lane.splitter, GroupSplitter) and ways[runs]:
-            note = None if picks.notes is None else picks.notes[at]
-            if (key := (lane_at, codes[runs], ways[runs], heavy, id(note))) not in made:
-                made[key] = lane.splitter.conditions(feature, codes[runs], ways[runs], heavy, note)
-            yield made[key]
-        elif np.isnan(recipes.around[1, at]):
-            known = (
-                (Levels(complement=True), Levels())
-                if feature.has_levels
-                else (Interval(), Interval(empty=True))
-            )
-            yield known[::-1] if flip else known
-        else:
-            yield _cut_conditions(feature, float(thresholds[at]), flip, heavy)
+    runs = map(slice, bounds[wanted].tolist(), bounds[wanted + 1].tolist())
+    notes = [None] * len(wanted) if picks.notes is None else picks.notes[wanted].tolist()
+    make = cache(partial(_other_split, job))
+    return [
+        make(codes[own], ways[own], note, *rest) for own, note, rest in zip(runs, notes, details, strict=True)
+    ]
+
+
+def _other_split(
+    job: Job,
+    codes: tuple[float, ...],
+    ways: tuple[int, ...],
+    note: Any,
+    lane: int,
+    is_cut: bool,
+    threshold: float,
+    heaviest: int,
+    taker: int,
+    assumed: bool,
+) -> Split:
+    splitter, feature = job.lanes[lane].splitter, job.data.schema.features[job.lanes[lane].feature]
+    upper_first = bool(job.upper_first[lane])
+    if is_cut:
+        conditions = _cut_conditions(feature, threshold, upper_first, heaviest)
+    elif ways and isinstance(splitter, GroupSplitter):
+        conditions = splitter.conditions(feature, codes, ways, heaviest, note)
+    else:
+        known = (
+            (Levels(complement=True), Levels()) if feature.has_levels else (Interval(), Interval(empty=True))
+        )
+        conditions = known[::-1] if upper_first else known
+    return unchecked(Split, feature.name, _taking_missing(conditions, taker, assumed))
 
 
 def _cut_conditions(
@@ -144,7 +158,10 @@ def level_sets(
         if way != rest:
             members[way].append(feature.levels[int(code)])
     members[rest] = [level for own in members for level in own]
-    return [Levels(tuple(own), complement=way == rest) for way, own in enumerate(members)]
+    return [
+        unchecked(Levels, tuple(sorted(own, key=label_order)), way == rest, False, False)
+        for way, own in enumerate(members)
+    ]
 
 
 def _taking_missing(conditions: Sequence[Condition], taker: int, assumed: bool) -> tuple[Condition, ...]:

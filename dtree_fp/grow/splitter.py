@@ -125,14 +125,14 @@ class CutSplitter(Splitter):
 class Runs:
     """The distinct known values of some columns, where a *column* is one feature within one node.
 
-    ``sums[run, sum, column]`` is laid out as ``layout`` says. ``codes[run, column]`` rise, and ``rows`` counts
-    the rows of each. A column has ``sizes`` runs, and zeros after those. ``free`` says that the score is the
+    ``sums[run, sum, column]`` is laid out as ``layout`` says. ``codes[run, column]`` rise, and ``reached`` counts
+    the rows up to the end of each. A column has ``sizes`` runs, and zeros after those. ``free`` says that the score is the
     gain of a concave impurity, and that no minimum weight applies.
     """
 
     sums: Floats
     codes: Floats
-    rows: Ints
+    reached: Ints
     sizes: Ints
     features: Ints
     layout: Layout

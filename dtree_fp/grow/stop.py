@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -38,7 +38,7 @@ class Proposal:
     score: Floats
     children: Summaries
     first_child: Ints
-    splits: Callable[[], list[Split]]
+    splits: Callable[[], Iterable[Split]]
 
 
 class Referee(Protocol):

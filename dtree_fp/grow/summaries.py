@@ -8,7 +8,7 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints, edges, objects, ranges
 from dtree_fp.data.schema import Schema
-from dtree_fp.model.bulk import many
+from dtree_fp.model.bulk import alike, many
 from dtree_fp.model.nodes import Leaf, Tally
 
 
@@ -68,11 +68,24 @@ class Summaries:
             "tally": self._tallies(labels),
         }
 
-    def leaves(self) -> list[Leaf]:
-        return many(Leaf, len(self), **self.fields())
+    def leaves(self) -> Array:
+        """Each node as a `Leaf`. Pure ones with the same answer and weight are one object."""
+        pure = self.kinds <= 1
+        if len(self) < 256 or not pure.any():
+            return objects(many(Leaf, **self.fields()))
+        at, mixed, leaves = pure.nonzero()[0], (~pure).nonzero()[0], np.empty(len(self), object)
+        if self.schema.classes:
+            chosen, like = alike(self.weight[at], self.answer[at].astype(np.int64))
+        else:
+            chosen, like = alike(self.answer[at], np.unique(self.weight[at], return_inverse=True)[1])
+        leaves[at] = objects(many(Leaf, **self.take(at[chosen]).fields()))[like]
+        leaves[mixed] = objects(many(Leaf, **self.take(mixed).fields()))
+        return leaves
 
     def _tallies(self, labels: Array) -> list[Tally]:
-        pairs = tuple(zip(labels.take(self.classes).tolist(), _tidy(self.counts), strict=True))
+        chosen, like = alike(self.counts, self.classes)
+        distinct = zip(labels.take(self.classes[chosen]).tolist(), _tidy(self.counts[chosen]), strict=True)
+        pairs = tuple(objects(list(distinct))[like].tolist())
         bounds = edges(self.kinds).tolist()
         return list(map(pairs.__getitem__, map(slice, bounds, bounds[1:])))
 

@@ -4,8 +4,13 @@ import gc
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import repeat
+from dataclasses import make_dataclass
+from functools import cache
 from typing import Any, TypeVar
+
+import numpy as np
+
+from dtree_fp.data.arrays import Array
 
 Value = TypeVar("Value")
 
@@ -18,12 +23,22 @@ def unchecked(kind: type[Value], *values: Any) -> Value:
     return instance
 
 
-def many(kind: type[Value], count: int, **columns: Iterable[Any]) -> list[Value]:
-    """Instances of a slotted dataclass, filled a field at a time: five times as fast as its constructor."""
-    instances = list(map(object.__new__, repeat(kind, count)))
-    for name, values in columns.items():
-        fill(kind, name, instances, values)
+def many(kind: type[Value], **columns: Iterable[Any]) -> list[Value]:
+    """Instances of a frozen, slotted dataclass, from a column of values for each field.
+
+    Each is born in a class of the same layout that is not frozen, whose constructor is five times as fast.
+    """
+    instances = list(map(_unfrozen(kind), *(columns[name] for name in kind.__match_args__)))  # type: ignore[attr-defined]
+    for instance in instances:
+        instance.__class__ = kind
     return instances
+
+
+@cache
+def _unfrozen(kind: Any) -> Any:
+    return make_dataclass(
+        kind.__name__, kind.__match_args__, bases=kind.__bases__, slots=True, eq=False, repr=False
+    )
 
 
 def fill(kind: type[Value], name: str, instances: list[Value], values: Iterable[Any]) -> None:
@@ -42,3 +57,20 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+
+
+def alike(values: Array, tags: Array) -> tuple[Array | slice, Array | slice]:
+    """One position for each distinct pair of a float and a small whole number, and which each position is like.
+
+    Equal immutable values can be one object, and most parts of a large tree have many equals.
+    """
+    if len(values) < 256:
+        return slice(None), slice(None)
+    whole = np.minimum(np.abs(values), 2.0**32).astype(np.int64)
+    ranks = whole if (whole == values).all() else np.unique(values, return_inverse=True)[1]
+    keys = ranks * (int(tags.max()) + 1) + tags
+    if keys.max() > 16 * len(keys):
+        keys = np.unique(keys, return_inverse=True)[1]
+    last = np.full(keys.max() + 1, -1)
+    last[keys] = np.arange(len(keys))
+    return last[last >= 0], ((last >= 0).cumsum() - 1)[keys]

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, overload
 
 import numpy as np
 
-from dtree_fp.data.arrays import Floats, frozen
+from dtree_fp.data.arrays import Floats
 from dtree_fp.data.errors import StrategyError
-from dtree_fp.data.folds import mixed
 from dtree_fp.data.schema import Label, Schema
 from dtree_fp.grow.functions import Wrapper, checked_function, one_each
 from dtree_fp.grow.impurity import Impurity
+from dtree_fp.grow.probes import check_concave
 
 SMALLEST = float(np.finfo(np.float64).tiny)
-PROBES = 192
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +48,7 @@ class Formula(Wrapper, Impurity):
                 f"use {fix}, or pass task={fits!r} to dt.dataset."
             )
         if self.concave:
-            check_concave(self, _moment_probes() if self.moments else _count_probes(len(schema.classes)))
+            check_concave(self, len(schema.classes))
         return self
 
     def measure(self, totals: Floats, weights: Floats) -> Floats:
@@ -122,53 +121,6 @@ def impurity(fn: Any = None, concave: bool = False, rows: bool = False, moments:
             "impurity got both rows=True and moments=True; rows are for classes, so drop one."
         )
     return (OfRows if rows else Formula)(checked_function(fn, "impurity"), bool(concave), bool(moments))
-
-
-def check_concave(measure: Impurity, probes: tuple[Floats, Floats]) -> None:
-    """Spot-check the two facts that the search relies on: no cost is negative, and pooling never saves any."""
-    totals, weights = probes
-    one, other, pooled = costs = (measure.measure(totals, weights) * weights).reshape(3, -1)
-    slack = 1e-9 * np.abs(costs).max()
-    if costs.min() < -slack:
-        at = costs.argmin()
-        raise StrategyError(
-            f"{measure!r} claims concave=True, but is negative at {(totals[:, at] / weights[at]).tolist()}; "
-            "drop the claim, or add a constant."
-        )
-    if (excess := one + other - pooled).max() > slack:
-        ends = [
-            (totals[:, at] / weights[at]).round(4).tolist()
-            for at in excess.argmax() + np.array([0, len(one)])
-        ]
-        raise StrategyError(
-            f"{measure!r} claims concave=True, but it is not concave between {ends[0]} and {ends[1]}; "
-            "drop the claim, and every candidate will be scored."
-        )
-
-
-def _draws(*shape: int) -> Floats:
-    """Fixed numbers in [0, 1) that look random, without the time that ``np.random`` takes to load."""
-    return (mixed(np.arange(np.prod(shape), dtype=np.uint64)) / 2.0**64).reshape(shape)
-
-
-@lru_cache(maxsize=8)
-def _count_probes(classes: int) -> tuple[Floats, Floats]:
-    """Pairs of whole counts, both far apart and near, skewed and with absent classes; then their sums."""
-    sizes, skews, present = _draws(3, 2, classes, PROBES)
-    one, other = np.floor(40 * sizes ** (1 + 3 * skews[0, :1])) * (present < min(0.85, 4 / classes))
-    each = np.arange(PROBES)
-    one[each % classes, each] += 1
-    other[(each + 1) % classes, each] += 1
-    other[:, ::2] = one[:, ::2] + other[:, ::2] // 8
-    totals = np.concatenate([one, other, one + other], axis=1)
-    return frozen(totals), frozen(totals.sum(axis=0))
-
-
-@lru_cache(maxsize=1)
-def _moment_probes() -> tuple[Floats, Floats]:
-    means, spreads = _draws(2, 2, PROBES)
-    one, other = np.stack([4 * means - 2, (4 * means - 2) ** 2 + spreads**4], axis=1)
-    return frozen(np.concatenate([one, other, one + other], axis=1)), frozen(np.repeat([1.0, 1, 2], PROBES))
 
 
 def xlogx(x: Any) -> Any:

@@ -97,7 +97,10 @@ class Custom(Wrapper, GroupSplitter):
         for column in (runs.sizes > 1).nonzero()[0].tolist():
             feature, size = runs.layout.schema.features[runs.features[column]], runs.sizes[column]
             codes, sums = runs.codes[:size, column], runs.sums[:size, :, column]
-            values, weights = codes.repeat(runs.rows[:size, column]), runs.layout.weights(sums, axis=1)
+            values, weights = (
+                codes.repeat(np.diff(runs.reached[:size, column], prepend=0)),
+                runs.layout.weights(sums, axis=1),
+            )
             given = NodeColumn(
                 feature.name, decoded(feature, values), decoded(feature, codes), frozen(weights)
             )

@@ -9,7 +9,7 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints, frozen
 from dtree_fp.data.schema import Feature
-from dtree_fp.grow.job import SUMS_A_BATCH
+from dtree_fp.grow.candidates import SUMS_A_BATCH
 from dtree_fp.grow.scorer import quotient
 from dtree_fp.grow.splits import level_sets
 from dtree_fp.grow.splitter import GroupSplitter, Offer, Runs, Splitter
