@@ -1,0 +1,178 @@
+"""Trying the laws on many tables, and reporting the first that breaks on a table as small as can be found."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import hypothesis
+import numpy as np
+from hypothesis.strategies import SearchStrategy
+
+from dtree_fp.data.build import as_dataset
+from dtree_fp.data.dataset import Dataset
+from dtree_fp.data.errors import StrategyError, suggestion
+from dtree_fp.grow.functions import check_whole
+from dtree_fp.strategies.impurities import OfRows
+from dtree_fp.testing.catalogue import LAWS, Law
+from dtree_fp.testing.shrinking import shrunk
+from dtree_fp.testing.source import as_code
+from dtree_fp.testing.subject import Subject, scope
+from dtree_fp.testing.tables import datasets, enlarged, parts_of
+
+MEDIUM, LARGE = 60, 4000  # Rows. The search skips candidates only in large tables.
+CHAIN = 48
+
+
+@dataclass(frozen=True)
+class Report:
+    """The ``laws`` that held, and what they were tried on."""
+
+    laws: tuple[str, ...]
+    tasks: tuple[str, ...]
+    classes: int
+    kinds: tuple[str, ...]
+
+    def __str__(self) -> str:
+        most = "two classes" if self.classes == 2 else f"up to {self.classes} classes"
+        tasks = [f"{task} ({most})" if task == "classification" else task for task in self.tasks]
+        lines = {"Held": self.laws, "Tasks": tasks, "Features": self.kinds}
+        return "\n".join(
+            textwrap.fill(f"{name}: {', '.join(words)}", 100, subsequent_indent="  ")
+            for name, words in lines.items()
+        )
+
+
+def check_laws(
+    strategy: Any,
+    *,
+    only: str | Iterable[str] | None = None,
+    skip: str | Iterable[str] = (),
+    data: Any = None,
+    examples: int = 50,
+    seed: int = 0,
+    **tables: Any,
+) -> Report:
+    """Try an impurity, scorer, splitter, stop, pruner or learner against the laws that apply to it.
+
+    The first law that breaks raises an `AssertionError` with its name and a small table, as code to paste.
+    ``only`` and ``skip`` name laws in `LAWS`. The tables are of the sorts that the strategy accepts; further
+    keywords go to `datasets` and override that. With ``data``, they are that table and parts of it.
+
+    >>> import dtree_fp as dt
+    >>> check_laws(dt.gini, only="concave").laws
+    ('concave',)
+    """
+    __tracebackhide__ = True
+    check_whole("check_laws", "examples", examples, 1)
+    subject = Subject.of(strategy)
+    chosen = _chosen(subject, only, skip)
+    if data is not None and tables:
+        raise StrategyError(f"check_laws got both data= and {next(iter(tables))}=; drop one of them.")
+    small, large = _tables(subject, data, examples, seed, tables)
+    for law in chosen:
+        special = {"exhaustive": small + large, "any_depth": _chains(small)}
+        for table in special.get(law.name, small):
+            if error := _failure(law, subject, table):
+                raise _verdict(law, subject, table, error)
+    schemas = [table.schema for table in small]
+    return Report(
+        tuple(law.name for law in chosen),
+        tuple(sorted({schema.task for schema in schemas})),
+        max(len(schema.classes) for schema in schemas),
+        tuple(sorted({feature.kind for schema in schemas for feature in schema.features})),
+    )
+
+
+def _chosen(subject: Subject, only: Any, skip: Any) -> list[Law]:
+    wanted, unwanted = ([names] if isinstance(names, str) else list(names or ()) for names in (only, skip))
+    for name in (*wanted, *unwanted):
+        if name not in LAWS:
+            raise StrategyError(f"There is no law {name!r}. {suggestion(name, LAWS)}")
+    for name in wanted:
+        if not LAWS[name].condition(subject) and name not in ("consistent", "monotone", "weights"):
+            raise StrategyError(f"The law {name!r} says nothing of {subject.strategy!r}; leave it out.")
+    usual = [name for name, law in LAWS.items() if law.condition(subject)]
+    chosen = [law for name, law in LAWS.items() if name in (usual if only is None else wanted)]
+    if not (chosen := [law for law in chosen if law.name not in unwanted]):
+        raise StrategyError("only= and skip= leave no law to check; name at least one.")
+    return chosen
+
+
+def _tables(
+    subject: Subject, data: Any, examples: int, seed: int, options: dict[str, Any]
+) -> tuple[list[Dataset], list[Dataset]]:
+    """The tables for every law, and the large ones."""
+    if data is None and not options:
+        data = next(iter(subject.holding(Dataset)), None)  # Validation rows fit no other table.
+    if data is not None:
+        whole = as_dataset(data)
+        if len(whole) > LARGE:
+            whole = whole.take(np.random.default_rng(seed).choice(len(whole), LARGE, replace=False))
+        return [*_drawn(parts_of(whole, subject.min_rows), examples, seed), whole], []
+    small = _drawn(datasets(**scope(subject) | options), examples, seed)
+    probes = [] if options else list(subject.first_fits)
+    widest = sorted(small, key=lambda table: -len(table.schema.features))[: examples // 12 + 1]
+    medium, large = (
+        [enlarged(table, rows, seed + at) for at, table in enumerate(widest)] for rows in (MEDIUM, LARGE)
+    )
+    sorts = {(table.schema.task, len(table.schema.classes)) for table in small}
+    probes = [table for table in probes if (table.schema.task, len(table.schema.classes)) in sorts]
+    return [*small, *medium, *probes], [] if subject.holding(OfRows) else large
+
+
+def _drawn(source: SearchStrategy[Dataset], examples: int, seed: int) -> list[Dataset]:
+    tables: list[Dataset] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(source)
+    def collect(table: Dataset) -> None:
+        tables.append(table)
+
+    collect()
+    return tables
+
+
+def _chains(tables: list[Dataset]) -> Iterator[Dataset]:
+    """A table like one of these whose tree is all depth, as the target alternates along its features."""
+    rows = np.arange(CHAIN)
+    for table in tables:
+        features = table.schema.features
+        if len(table.schema.classes) != 1 and not all(feature.has_levels for feature in features):
+            codes = np.outer([not feature.has_levels for feature in features], 1.0 * rows)
+            yield replace(table.take(rows % len(table)), codes=codes, y=rows % 2, weights=np.ones(CHAIN))
+            return
+
+
+def _failure(law: Law, subject: Subject, table: Dataset) -> Exception | None:
+    try:
+        law.check(subject, table)
+    except Exception as error:
+        return error
+    return None
+
+
+def _verdict(law: Law, subject: Subject, table: Dataset, error: Exception) -> AssertionError:
+    errors = {table: error}
+
+    def still_fails(smaller: Dataset) -> bool:
+        if type(found := _failure(law, subject, smaller)) is type(error):
+            errors[smaller] = found
+        return smaller in errors
+
+    table = shrunk(table, still_fails, subject)
+    cause = errors[table]
+    verdict = AssertionError(
+        f"{subject.strategy!r} breaks the law {law.name!r}: {law.statement}\n\n"
+        f"{'' if type(cause) is AssertionError else f'{type(cause).__name__}: '}{cause}\n\n"
+        f"To see it again, call LAWS[{law.name!r}](strategy, data) on this table:\n\n{as_code(table)}"
+    )
+    verdict.__cause__ = None if type(cause) is AssertionError else cause
+    return verdict
