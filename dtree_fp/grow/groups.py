@@ -60,7 +60,7 @@ def _runs(
     reals = np.zeros((len(spans), 2))
     reals[:, LEFT_NEEDS] = SOME
     for edges in contest.edge_batches(spans, reals, join=False):
-        (kept, bounds, ends), free = edges, job.concave and not job.minimums
+        (kept, bounds, ends), free = edges, job.sorts_levels
         table, sizes = spans[kept], bounds[1:] - bounds[:-1]
         wanted = np.arange(len(kept))
         if last_resort is not None:

@@ -31,6 +31,11 @@ class Impurity(ABC):
     def for_regression(self) -> bool:
         """Whether it takes a target's moments, rather than class shares."""
 
+    @property
+    def sorts_by_mean(self) -> bool:
+        """Whether levels differ for it only in their means. In regression, they differ in spread too."""
+        return not self.for_regression
+
     @abstractmethod
     def __call__(self, shares: Any) -> Any:
         """The impurity of class shares, with the classes on the first axis."""
@@ -86,6 +91,10 @@ class Mixture(Impurity):
     @property
     def concave(self) -> bool:
         return all(share >= 0 and part.concave for share, part in self.terms)
+
+    @property
+    def sorts_by_mean(self) -> bool:
+        return all(part.sorts_by_mean for _, part in self.terms)
 
     def __call__(self, shares: Any) -> Any:
         return sum(share * part(shares) for share, part in self.terms)

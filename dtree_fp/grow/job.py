@@ -42,6 +42,12 @@ class Job:
         return self.form is not None and self.form.impurity is not None and self.form.impurity.concave
 
     @cached_property
+    def sorts_levels(self) -> bool:
+        """Whether, with two classes or regression, the best grouping of levels is a cut of their order."""
+        impurity = self.form.impurity if self.form else None
+        return self.concave and not self.minimums and impurity is not None and impurity.sorts_by_mean
+
+    @cached_property
     def joins_stretches(self) -> bool:
         """Whether cuts between rows of one class can be skipped.
 

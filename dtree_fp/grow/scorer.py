@@ -119,7 +119,7 @@ class Constant(Scorer):
         return repr(self.value)
 
 
-def quotient(top: Floats, bottom: Floats) -> Floats:
+def quotient(top: Any, bottom: Any) -> Floats:
     """Division that gives zero where the divisor is zero."""
     result: Floats = np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=bottom != 0)
     return result

@@ -54,7 +54,7 @@ def cost_complexity(alpha: float, impurity: Impurity | None = None) -> Pruner:
 
 @dataclass(frozen=True)
 class PruningStep:
-    """The pruning that is best from ``alpha`` on: how many ``leaves`` it has, its ``cost``, and its ``tree``."""
+    """The pruning that is best from ``alpha`` on: its count of ``leaves``, its ``cost``, and its ``tree``."""
 
     alpha: float
     leaves: int
@@ -107,7 +107,7 @@ def critical_alphas(outline: Outline, costs: Floats) -> Floats:
                 saved, leaves = saved + more_saved, leaves + more_leaves
             alphas[node], heaps[node] = saved / leaves, heap
             heapq.heappush(heap, (-saved / leaves, saved, leaves))
-    critical = np.maximum(alphas, 0)
+    critical: Floats = np.maximum(alphas, 0)
     for level in outline.levels():
         critical[level] = np.minimum(critical[level], critical[outline.parent[level]])
     return critical
@@ -115,8 +115,8 @@ def critical_alphas(outline: Outline, costs: Floats) -> Floats:
 
 def _distinct(critical: Floats) -> Floats:
     """Zero and the other alphas, rising. The last stands for those that differ only by rounding."""
-    alphas = np.unique(critical)
-    return alphas[np.append(alphas[1:] > alphas[:-1] * (1 + TIE), True)]
+    alphas: Floats = np.unique(critical)
+    return alphas.compress(np.append(alphas[1:] > alphas[:-1] * (1 + TIE), True))
 
 
 def _sum_over_leaves(outline: Outline, critical: Floats, alphas: Floats, values: Floats) -> Floats:
@@ -126,7 +126,8 @@ def _sum_over_leaves(outline: Outline, critical: Floats, alphas: Floats, values:
     lives = begins < ends
     size = len(alphas) + 1
     changes = np.bincount(begins[lives], values[lives], size) - np.bincount(ends[lives], values[lives], size)
-    return np.maximum(changes.cumsum()[:-1], 0)
+    totals: Floats = np.maximum(changes.cumsum()[:-1], 0)
+    return totals
 
 
 @dataclass(frozen=True, repr=False)
@@ -187,7 +188,7 @@ def _fold_losses(
 
 
 def cross_validated(se: float = 0.5, k: int = 10, seed: int = 0, impurity: Impurity | None = None) -> Pruner:
-    """The smallest tree on the `pruning_path` whose ``k``-fold error is within ``se`` standard errors of the best.
+    """The smallest tree on the `pruning_path` within ``se`` standard errors of the best ``k``-fold error.
 
     The folds run through joblib, so ``joblib.parallel_config`` can send them to processes or to a cluster.
     """

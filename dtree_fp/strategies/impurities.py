@@ -36,6 +36,10 @@ class Formula(Wrapper, Impurity):
     def for_regression(self) -> bool:
         return self.moments
 
+    @property
+    def sorts_by_mean(self) -> bool:
+        return not self.moments or self == variance
+
     def __call__(self, shares: Any) -> Any:
         with np.errstate(all="ignore"):
             return self.fn(np.asarray(shares, np.float64))
@@ -107,8 +111,8 @@ def impurity(fn: Any = None, concave: bool = False, rows: bool = False, moments:
 
     ``concave=True`` claims that it is concave and never negative, which lets the search skip candidates; a
     false claim is an error. With ``rows=True``, the function takes a list of rows that hold only the label,
-    as textbooks write it. With ``moments=True`` it is for regression, and takes the mean ``m[0]`` and the mean
-    square ``m[1]`` of the target, measured from the node's mean.
+    as textbooks write it. With ``moments=True`` it is for regression, and takes the mean ``m[0]`` and the
+    mean square ``m[1]`` of the target, measured from the node's mean.
 
     >>> tsallis = impurity(lambda p: (1 - (p**3).sum(axis=0)) / 2, concave=True)
     >>> float(tsallis([0.5, 0.5]))

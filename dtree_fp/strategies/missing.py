@@ -27,5 +27,5 @@ def best_side() -> MissingPolicy:
 
 
 def fractional() -> MissingPolicy:
-    """Score on the known rows, and send a missing row down every branch with part of its weight, as C4.5 does."""
+    """As in C4.5, score on the known rows, and send a missing row down every branch in part."""
     return Fractional()

@@ -33,7 +33,7 @@ class Pessimistic(Pruner):
             raise StrategyError("pessimistic needs the training rows; use dt.prune(tree, pruner, data).")
         outline = tree.outline
         # First goes every subtree that corrects no training error.
-        useless = outline.totals(outline.error) >= outline.error - 1e-3
+        useless = outline.totals(outline.error) >= outline.error * (1 - ROUNDING) - 1e-3
         pruning = prune_and_raise(tree, data, useless, self.confidence, self.raising)
         with collector_paused():
             return tree.with_root(_rebuilt(tree, pruning))
@@ -68,7 +68,7 @@ def _rebuilt(tree: Tree, pruning: Pruning) -> Node:
     order: list[tuple[int, Any]] = [(standing[0], _summary(outline.nodes[standing[0]]))]
     for at, (node, inherited) in enumerate(order):  # The list grows as it is read.
         old = outline.nodes[node]
-        summary = _summary(old) if unchanged[node] else _counted(classes, *pruning.counts(node), inherited[0])
+        summary = _summary(old) if unchanged[node] else _counted(classes, inherited[0], *pruning.counts(node))
         order[at] = node, summary
         if not is_leaf[node]:
             order += [(child, summary) for child in standing[first[node] : first[node] + len(old.children)]]
@@ -95,7 +95,7 @@ def _summary(node: Node) -> tuple[Any, ...]:
 
 
 def _counted(
-    classes: tuple[Any, ...], found: list[float], counts: list[float], otherwise: Any
+    classes: tuple[Any, ...], otherwise: Any, found: list[float], counts: list[float]
 ) -> tuple[Any, ...]:
     if not counts:
         return otherwise, 0, 0, ()

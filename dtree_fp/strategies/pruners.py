@@ -49,7 +49,7 @@ class ReducedError(Pruner):
 
 
 def reduced_error(validation: Any) -> Pruner:
-    """From the bottom up, collapse each branch where that strictly lowers the error on the ``validation`` rows."""
+    """From the bottom up, collapse each branch where that strictly lowers the error on ``validation``."""
     return ReducedError(validation_table(validation, "reduced_error"))
 
 
@@ -57,7 +57,7 @@ def _rebuilt(tree: Tree, decide: Callable[[Branch], Node]) -> Tree:
     with collector_paused():
         root: Node = fold_nodes(
             tree.root, lambda leaf: leaf, lambda branch, below: decide(branch.with_children(below))
-        )  # type: ignore[arg-type, return-value]
+        )
     return tree.with_root(root)
 
 

@@ -148,9 +148,10 @@ def _walk(
                 waiting += 1
                 continue
             raised = tried if kind == DECIDE else np.inf
-            is_leaf[node] = figures[node, 2] <= min(below, raised) + SLACK
+            slack = SLACK + ROUNDING * figures[node, 0]
+            is_leaf[node] = figures[node, 2] <= min(below, raised) + slack
             figures[node, 3] = figures[node, 2] if is_leaf[node] else below
-            if not is_leaf[node] and raised <= below + SLACK:
+            if not is_leaf[node] and raised <= below + slack:
                 standing[place], tasks[waiting - 1, 0] = standing[heaviest], PRUNE
             else:
                 waiting -= 1

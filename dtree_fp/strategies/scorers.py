@@ -155,6 +155,8 @@ def c45_choice(c: Candidates) -> Floats:
     A cut pays for having been the best of many, and a feature with very many levels stays out of the average.
     After Quinlan, *C4.5* (1993), with the correction from his *Improved use of continuous attributes* (1996).
     """
+    if not c.schema.classes:
+        raise StrategyError("c45_choice counts in bits, so it needs classes; for regression, leave it out.")
     features = c.schema.features
     is_cut = np.array([each.ordered for each in features])[c.column]
     crowded = np.array([not each.ordered and len(each.levels) >= 0.3 * c.layout.weight for each in features])

@@ -72,7 +72,7 @@ def one_vs_rest() -> Splitter:
 class NodeColumn:
     """One feature within one node, as a splitter of your own gets it. Missing values are left out.
 
-    ``values`` has each row's value, in order. ``distinct`` has each value once, and ``weights`` their weights.
+    ``values`` has each row's value, in order. ``distinct`` has each once, and ``weights`` their weights.
     """
 
     name: str

@@ -212,5 +212,5 @@ def stop(fn: Callable[[Leaf, int], Any]) -> Stop: ...
 @overload
 def stop() -> Callable[[Callable[[Leaf, int], Any]], Stop]: ...
 def stop(fn: Any = None) -> Any:
-    """Your own stop, from ``fn(node, depth) -> bool``, where ``node`` is the `Leaf` it would be. Also a decorator."""
+    """Your own stop, from ``fn(node, depth) -> bool``, which gets the node as a `Leaf`. Also a decorator."""
     return stop if fn is None else Custom(checked_function(fn, "stop"))

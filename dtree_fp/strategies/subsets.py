@@ -28,7 +28,7 @@ class Subsets(GroupSplitter):
         return (levels > ID_LEVELS) & (weight < ID_WEIGHT * levels)
 
     def offers(self, runs: Runs) -> Iterator[Offer]:
-        """The cuts of the first order come first, so that skipping the others, where exact, changes no tie."""
+        """The cuts of the first order lead, so that skipping the others, where exact, changes no tie."""
         everyone, layout = np.arange(len(runs.sizes)), runs.layout
         weights = layout.weights(runs.sums, axis=1)
         means = quotient(runs.sums[:, layout.measured], weights[:, None])
@@ -69,7 +69,7 @@ def subsets() -> Splitter:
     """Two groups of a categorical feature's levels, as in CART.
 
     The best grouping is found for up to 12 levels in a node, and for any number where the scorer is the gain
-    of a concave impurity, with two classes or regression, and no minimum weight.
+    of variance, or of a concave impurity with two classes, and there is no minimum weight.
     """
     return Subsets()
 
@@ -107,7 +107,7 @@ def _principal_scores(shares: Floats, weights: Floats) -> Floats:
     """Each level's place along the direction in which class shares vary most (Coppersmith et al., 1999)."""
     weights = weights / weights.sum(axis=0)
     centred = shares - (shares * weights[:, None]).sum(axis=0)
-    scores = (centred * np.sqrt(np.arange(1, shares.shape[1] + 1))[:, None]).sum(axis=1)
+    scores: Floats = (centred * np.sqrt(np.arange(1, shares.shape[1] + 1))[:, None]).sum(axis=1)
     for _ in range(8):
         direction = np.einsum("lkc,lc->kc", centred, scores * weights)
         # Where the levels do not differ, what is left is rounding noise, which must not be blown up.

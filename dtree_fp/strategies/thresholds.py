@@ -80,12 +80,14 @@ def _finite_ends(below: Floats, above: Floats) -> tuple[Floats, Floats]:
 
 
 def shortest(below: Floats, above: Floats) -> Floats:
-    """The number with the fewest digits in the middle half of each gap: nearest the middle, then the lower."""
+    """The number with the fewest digits in each gap's middle half: nearest the middle, then the lower."""
     low, high = _finite_ends(below, above)
     middle, reach = midpoints(below, above), high / 4 - low / 4
     # The middle half holds a multiple of this power of ten, and at most one multiple of the next.
     power = np.floor(np.log10(np.maximum(2 * reach, 5e-324))).astype(np.int64)
-    fine, coarse = _nearest_multiples(middle, power), _nearest_multiples(middle, power + 1)
+    # No float lies between the largest and an infinity, so such a gap has no digits to shorten.
+    target = np.where(low < high, middle, 0)
+    fine, coarse = _nearest_multiples(target, power), _nearest_multiples(target, power + 1)
     with np.errstate(over="ignore"):
         chosen = np.where(np.abs(coarse - middle) <= reach * (1 + 1e-9), coarse, fine)
     return np.where((below <= chosen) & (chosen < above), chosen, middle) + 0.0
@@ -97,7 +99,7 @@ def _nearest_multiples(values: Floats, power: Ints) -> Floats:
     with np.errstate(over="ignore"):
         # The nudge sends a middle that is halfway but for rounding to the lower multiple.
         digits = np.ceil(np.where(power < 0, values * scale, values / scale) - (0.5 + 1e-7))
-        result = np.where(power < 0, digits / scale, digits * scale)
+        result: Floats = np.where(power < 0, digits / scale, digits * scale)
     for at in (np.abs(power) > 22).nonzero()[0].tolist():
         mantissa, exponent = f"{values[at]:.17e}".split("e")
         whole = np.ceil(float(f"{mantissa}e{int(exponent) - power[at]}") - (0.5 + 1e-7))
