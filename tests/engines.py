@@ -93,7 +93,8 @@ def on_postgres(connection):
             cursor.execute(f"CREATE TEMPORARY TABLE t ({columns})")
             with cursor.copy("COPY t FROM STDIN") as copy:
                 for row in cells(table):
-                    copy.write_row(row)
+                    # PostgreSQL would round nanoseconds as it stores them.
+                    copy.write_row([c.floor("us") if isinstance(c, pd.Timestamp) else c for c in row])
             cursor.execute(
                 f"SELECT {dt.to_sql(model, 'postgres', **output)} FROM t ORDER BY {quoted(NUMBER)}"
             )

@@ -163,9 +163,14 @@ TRAPS = {
         pa.array([NOON, NOON.replace(second=1)], pa.timestamp("ms")),
         "right left",
     ),
+    "and do so before 1970": (
+        stump(dt.cut("x", datetime(1960, 1, 1, 0, 0, 0, 1500)), TIME),
+        pa.array([datetime(1960, 1, 1, 0, 0, 0, micro) for micro in (1000, 2000)], pa.timestamp("ms")),
+        "left right",
+    ),
     "nanoseconds are dropped": (
         stump(dt.cut("x", NOON), TIME),
-        pa.array([NOON_NS + 400, NOON_NS + 1000], pa.timestamp("ns")),
+        pa.array([NOON_NS + 999, NOON_NS + 1000], pa.timestamp("ns")),
         "left right",
     ),
     "an unseen level goes with the rest": (
@@ -187,7 +192,7 @@ def test_traps(engine, trap):
     model, column, expected = TRAPS[trap]
     table = pa.table({"x": column})
     assert dt.predict(model, table.to_pylist()).tolist() == expected.split()
-    if engine is FRAMES["arrow"] and trap in ("a long integer is a float", "nanoseconds are dropped"):
+    if engine is FRAMES["arrow"] and trap == "a long integer is a float":
         with pytest.raises(pa.ArrowInvalid):  # Arrow never rounds in a cast.
             engine(model, table)
     else:

@@ -25,7 +25,7 @@ class Dialect:
     """A database, by sqlglot's name for it. In ``nan_to_null``, ``{0}`` is a float."""
 
     name: str
-    nan_to_null: str = "NULLIF({0}, CAST('NaN' AS {double}))"
+    nan_to_null: str = "NULLIF({0}, 'NaN')"
     has_infinity: bool = True
     has_booleans: bool = True
     has_nanoseconds: bool = False
@@ -55,7 +55,7 @@ class Dialect:
 
     def known(self, number: str) -> str:
         """A float with NULL for NaN, which most databases take for the greatest number."""
-        return self.nan_to_null.format(number, double=exp.DataType.build("DOUBLE").sql(self.name))
+        return self.nan_to_null.format(number)
 
     def boolean(self, value: bool) -> str:
         return str(value).upper() if self.has_booleans else str(int(value))

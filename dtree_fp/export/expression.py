@@ -2,6 +2,7 @@
 
 import datetime as dt
 import operator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, reduce
 from typing import TYPE_CHECKING, Any
@@ -19,13 +20,18 @@ from dtree_fp.export.ladder import (
     typed,
 )
 from dtree_fp.model.bulk import collector_paused
-from dtree_fp.model.conditions import Condition, Interval, Levels
+from dtree_fp.model.conditions import Bound, Condition, Interval, Levels
 from dtree_fp.model.rules import Conditions, Model, checked_model
 
 if TYPE_CHECKING:
     from narwhals import Expr
 
-OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+OPERATORS: Mapping[str, Callable[["Expr", float], "Expr"]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 def to_expr(model: Model, *, probability_of: Label | None = None, rule_number: bool = False) -> "Expr":
@@ -101,9 +107,11 @@ class Column:
         import narwhals as nw
 
         column = nw.col(_checked_name(feature.name))
-        if feature.kind in ("date", "datetime"):
+        if feature.kind == "date":
+            return Column(column.cast(nw.Datetime("us")), column.is_null())
+        if feature.kind == "datetime":
             local = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if feature.utc else column
-            return Column(local.cast(nw.Datetime("us")), column.is_null())
+            return Column(local, column.is_null())
         match level_type(feature) if feature.has_levels else "float":
             case "text":
                 return Column(column.cast(nw.String), column.is_null())
@@ -120,9 +128,15 @@ class Column:
         return passes | self.missing if condition.missing else passes & ~self.missing
 
     def _within(self, interval: Interval) -> "Expr":
-        return _all(
-            [OPERATORS[sign](self.value, _comparable(bound)) for sign, bound in comparisons(interval)]
-        )
+        return _all([self._compared(sign, bound) for sign, bound in comparisons(interval)])
+
+    def _compared(self, sign: str, bound: Bound) -> "Expr":
+        if not isinstance(bound, dt.date):
+            return OPERATORS[sign](self.value, bound)
+        last = _moment(bound) - MICROSECOND if sign in ("<", ">=") else _moment(bound)
+        # The first test is exact on a column coarser than microseconds, and the second on a finer one.
+        early = (self.value <= last) | (self.value < last + MICROSECOND)
+        return early if sign in ("<", "<=") else ~early
 
     def _among(self, condition: Levels) -> "Expr":
         levels: list[Any] = list(condition.levels)
@@ -137,12 +151,10 @@ def _checked_name(name: str) -> str:
     return name
 
 
-def _comparable(bound: Any) -> Any:
+def _moment(bound: dt.date) -> "Expr":
     """A time as a day plus a duration, since Spark would read a bare one in the local zone."""
     import narwhals as nw
 
-    if isinstance(bound, float):
-        return bound
     day = dt.date(bound.year, bound.month, bound.day)
     since_midnight = (microseconds(bound) - microseconds(day)) * MICROSECOND
     return nw.lit(day).cast(nw.Datetime("us")) + since_midnight

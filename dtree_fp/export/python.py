@@ -149,14 +149,17 @@ def _variables(features: Sequence[Feature]) -> Mapping[str, str]:
 
 def _test(variable: str, feature: Feature, condition: Condition) -> list[str]:
     """Expressions of which one holds if the condition does."""
-    if isinstance(condition, Levels):
-        return [_membership(variable, feature, condition)]
     if feature.kind == "number":
         missing, known = f"_missing({variable})", f"not _missing({variable})"
     else:
         missing, known = f"{variable} is None", f"{variable} is not None"
     if condition.empty or condition.full:
         return [missing if condition.empty else known]
+    if isinstance(condition, Levels):
+        among = _among(variable, feature, condition)
+        if condition.missing == condition.complement:  # None is among no levels.
+            return [among]
+        return [among, missing] if condition.missing else [f"{among} and {known}"]
     within = _within(variable, condition)
     if condition.missing:
         return [missing, within]
@@ -176,15 +179,11 @@ def _threshold(bound: Bound) -> str:
     return _literal(bound).removesuffix(".0")
 
 
-def _membership(variable: str, feature: Feature, condition: Levels) -> str:
-    listed: list[Any] = sorted(condition.levels, key=feature.level_codes.__getitem__)
-    if condition.missing != condition.complement:
-        listed.append(None)
-    if len(listed) > 1:
-        operator = "not in" if condition.complement else "in"
-        return f"{variable} {operator} {{{', '.join(map(_literal, listed))}}}"
-    same, different = ("is", "is not") if listed[0] is None else ("==", "!=")
-    return f"{variable} {different if condition.complement else same} {_literal(listed[0])}"
+def _among(variable: str, feature: Feature, condition: Levels) -> str:
+    levels = list(map(_literal, sorted(condition.levels, key=feature.level_codes.__getitem__)))
+    if len(levels) == 1:
+        return f"{variable} {'!=' if condition.complement else '=='} {levels[0]}"
+    return f"{variable} {'not in' if condition.complement else 'in'} {{{', '.join(levels)}}}"
 
 
 def _literal(value: Any) -> str:
