@@ -4,9 +4,8 @@ import datetime as dt
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
 from numbers import Real
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias, get_args
@@ -14,6 +13,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from dtree_fp.data.errors import DataError, listing, suggestion
+from dtree_fp.data.lazy import Cached, cached_property
 
 Label: TypeAlias = str | bool | int | float
 """A class, or a level of a feature."""
@@ -27,13 +27,6 @@ UNSEEN = -1.0
 EPOCH = dt.datetime(1970, 1, 1)
 MICROSECOND = dt.timedelta(microseconds=1)
 MICROSECONDS_A_DAY = 86_400_000_000
-
-
-class Cached:
-    """A frozen dataclass with cached properties, which stay out of its pickles and copies."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}  # type: ignore[arg-type]
 
 
 def is_missing(value: Any) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from pyrsistent import pmap
 
 from dtree_fp.data.arrays import Array, Floats, Ints, frozen, objects
 from dtree_fp.data.errors import StrategyError, listing
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.schema import Feature, Schema
 
 # Scores closer than this share of their size are tied.

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.grow import spans
 from dtree_fp.grow.candidates import SUMS_A_BATCH, Candidates, lowest_tie
 from dtree_fp.grow.frontier import Edges, Frontier

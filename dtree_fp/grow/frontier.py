@@ -1,7 +1,6 @@
 """The rows of the nodes that are still growing, sorted by every feature."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, owners, run_starts
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.schema import Feature
 from dtree_fp.data.table import as_column
 from dtree_fp.grow import moving

@@ -1,12 +1,12 @@
 """What stays the same through one fit."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from dtree_fp.data.arrays import ROUNDING, Array, Bools, Floats, Ints
 from dtree_fp.data.dataset import Dataset
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.grow.candidates import TIE, Layout
 from dtree_fp.grow.probes import is_symmetric
 from dtree_fp.grow.scorer import GainForm, Scorer

@@ -1,6 +1,7 @@
 """Building frozen values that are known to be sound, without checking them again."""
 
 import gc
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -52,11 +53,23 @@ def collector_paused() -> Iterator[None]:
     if not gc.isenabled():
         yield
         return
-    gc.disable()
+    _pauses.append(None)
     try:
+        gc.disable()
         yield
     finally:
         gc.enable()
+        _pauses.pop()
+
+
+def _resume() -> None:
+    if _pauses:
+        gc.enable()
+
+
+_pauses: list[None] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_resume)  # The thread that paused it does not exist in the child.
 
 
 def alike(values: Array, tags: Array) -> tuple[Array | slice, Array | slice]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from dtree_fp.data.arrays import Array, Floats, Ints, edges, owners, ranges
 from dtree_fp.data.dataset import label_array
 from dtree_fp.data.errors import DataError
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.match import encode_features, lacking, names_by_position
 from dtree_fp.data.schema import Feature, Schema
 from dtree_fp.model.bulk import collector_paused

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, frozen, owners
 from dtree_fp.data.errors import DataError
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.limits import MAX_NODES
 from dtree_fp.model.bulk import collector_paused
 from dtree_fp.model.nodes import Branch, Node

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from dtree_fp.data.errors import DataError
-from dtree_fp.data.schema import Cached, Schema
+from dtree_fp.data.lazy import Cached, cached_property
+from dtree_fp.data.schema import Schema
 from dtree_fp.model.bulk import collector_paused, unchecked
 from dtree_fp.model.conditions import Condition, Interval, Levels, both, check_fits
 from dtree_fp.model.coverage import is_partition

@@ -1,13 +1,13 @@
 """The tree, and the basic questions about its shape."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dtree_fp.data.errors import DataError, listing
-from dtree_fp.data.schema import Cached, Schema
+from dtree_fp.data.lazy import Cached, cached_property
+from dtree_fp.data.schema import Schema
 from dtree_fp.model.bulk import unchecked
 from dtree_fp.model.display import Displayed
 from dtree_fp.model.nodes import Branch, Counted, Leaf, Node, Tally, fold_nodes, walk
@@ -30,7 +30,7 @@ class Tree(Displayed, Cached):
     def __post_init__(self) -> None:
         if not isinstance(self.root, Leaf | Branch) or not isinstance(self.schema, Schema):
             raise DataError("A Tree takes a Leaf or a Branch as its root, and then a Schema.")
-        for node in _distinct_nodes(self.root):
+        for node in self.outline.nodes:
             check_summary(self.schema, node)
             if isinstance(node, Branch):
                 fitted(self.schema.feature(node.split.feature), node.split)
@@ -64,16 +64,6 @@ def check_summary(schema: Schema, node: Counted, prior: Tally = ()) -> None:
     for label in (node.prediction, *(label for label, _ in (*node.tally, *prior))):
         if label not in schema.class_codes:
             raise DataError(f"{label!r} is not one of the classes; choose from {listing(schema.classes)}.")
-
-
-def _distinct_nodes(root: Node) -> Iterable[Node]:
-    seen, pending = {id(root): root}, [root]
-    while pending:
-        for child in getattr(pending.pop(), "children", ()):
-            if id(child) not in seen:
-                seen[id(child)] = child
-                pending.append(child)
-    return seen.values()
 
 
 def root_of(tree: Any) -> Node:

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from dtree_fp.data.files.grid import Grid, as_text
 from dtree_fp.data.files.numerals import Numeral, decimal_marks, is_code, is_gap, is_money, numeral
 from dtree_fp.data.files.options import Options
 from dtree_fp.data.files.spelling import level_counts, matcher, name_key, relabelled, tidy, word
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.schema import Feature
 
 BOOLEANS = {"true": True, "false": False}
@@ -224,13 +224,18 @@ class Interpreter:
         labels = "" if expected else f", or categorical=[{column.name!r}] if every cell is a label"
         raise DataError(
             f"{self._cell(column, strays)}, but {why}. Correct the cell, or pass "
-            f"missing=[{as_text(strays[0])!r}] if it stands for a missing value{labels}."
+            f"missing=[{_shown(strays[0])}] if it stands for a missing value{labels}."
         )
 
     def _cell(self, column: Column, cells: list[Any]) -> str:
         """The start of a message about the first of some cells."""
         row = int(np.argmax(column.values == column.levels.index(cells[0])))
-        return f"Column {column.name!r} has {as_text(cells[0])!r} on {self.grid.place(row)}"
+        return f"Column {column.name!r} has {_shown(cells[0])} on {self.grid.place(row)}"
+
+
+def _shown(cell: Any) -> str:
+    text = as_text(cell)
+    return repr(text if len(text) <= 80 else f"{text[:77]}...")
 
 
 def _readings(cells: Iterable[Any]) -> dict[Any, dates.Readings]:
