@@ -35,7 +35,9 @@ def fold_numbers(data: Dataset, k: int, seed: int) -> Ints:
 def canonical_order(data: Dataset) -> Ints:
     """The rows by target, and then in an order that only their content decides."""
     ignored = [data.ignored[name] for name in sorted(data.ignored)]
-    order = np.argsort(fingerprints([*data.codes, data.weights, *ignored]))
+    # Weights only order rows that are otherwise alike, so rescaling them changes no fold.
+    order = np.argsort(data.weights, kind="stable")
+    order = order[np.argsort(fingerprints([*data.codes, *ignored])[order], kind="stable")]
     return order[np.argsort(data.y[order], kind="stable")]
 
 
