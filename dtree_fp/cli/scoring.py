@@ -17,8 +17,8 @@ from dtree_fp.model.rules import Model
 
 FOLDS = 10
 HELD_OUT_ONE_IN = 5
-# With more rows, a fifth of them gives a steady enough score, for one more fit instead of ten.
-MOST_ROWS_TO_CROSS_VALIDATE = 2000
+# On a larger table, a fifth of the rows gives a steady enough score, for one more fit instead of ten.
+MOST_ROWS, MOST_CELLS = 2000, 500_000
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ def estimate(
     """The score on rows that were not learned from, and the baseline for the same rows."""
     if folds == 0 or len(data) < 2:
         return [baseline(data.schema, data)]
-    if folds is None and len(data) > MOST_ROWS_TO_CROSS_VALIDATE:
-        held = fold_numbers(data, HELD_OUT_ONE_IN, seed) == 0
+    if folds is None and (len(data) > MOST_ROWS or data.codes.size > MOST_CELLS):
+        held = fold_numbers(data, min(HELD_OUT_ONE_IN, len(data)), seed) == 0
         test = data.take(held)
         detail = f"{counted(len(test), 'row')}, learning from the rest"
         return [score_of("Held-out", learn(data.take(~held)), test, detail), baseline(data.schema, test)]
@@ -77,7 +77,9 @@ def baseline(schema: dt.Schema, rows: dt.Dataset | Table) -> Score:
         return Score("Mean baseline", float(weights @ (amounts - mean) ** 2), total, f"always {mean:.6g}")
     target = target.as_levels()
     counts = np.bincount(target.values, weights)
-    majority = int(first_heaviest(counts))
+    ranks = [schema.class_codes.get(label, len(schema.classes)) for label in target.levels[: len(counts)]]
+    in_class_order = np.argsort(ranks, kind="stable")
+    majority = int(in_class_order[first_heaviest(counts[in_class_order])])
     detail = f"always {value_text(target.levels[majority])}"
     return Score("Majority baseline", total - float(counts[majority]), total, detail)
 

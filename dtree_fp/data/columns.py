@@ -90,7 +90,10 @@ class Column:
         column = self.as_levels()
         present = column.present()
         codes = np.full(len(column.levels) + 1, np.nan)
-        codes[present] = [feature.encode(column.levels[position]) for position in present.tolist()]
+        cells, known = map(column.levels.__getitem__, present.tolist()), feature.level_codes.get
+        codes[present] = [
+            code if (code := known(cell)) is not None else feature.encode(cell) for cell in cells
+        ]
         return codes.take(column.values)
 
     def _encode_times(self, feature: Feature) -> Floats:

@@ -93,12 +93,13 @@ def _start(rows: list[Row], known: Collection[str]) -> int:
     width = Counter(len(row.cells) for row in later).most_common(1)[0][0]
     used = sorted({at for row in later for at in row.filled if at < width})
     filled = [set(row.filled) for row in rows]
+    gaps = [at for at in range(1, len(rows)) if rows[at].line > rows[at - 1].end + 1]
     wide = next((at for at, cells in enumerate(filled) if 2 * len(cells) > len(used)), 0)
     full = next((at for at, cells in enumerate(filled) if cells >= set(used[len(used) > 2 :])), wide)
-    set_apart = full > wide and (
-        len(rows[full - 1].cells) >= width or rows[full].line > rows[full - 1].end + 1
-    )
-    if set_apart and not _data_cells(rows[full], rows[full + 1 :], known):
+    if len(used) == 2:  # Details such as "Author,Ann" fill such a table's width; an empty row ends them.
+        full = next((at for at in gaps if full < at < min(10, len(rows) - 3) and len(filled[at]) == 2), full)
+    set_apart = full > wide and (full in gaps or len(rows[full - 1].cells) >= width)
+    if set_apart and not any(_data_cells(row, rows[full + 1 :], known) for row in rows[wide : full + 1]):
         return full
     if _data_cells(rows[wide], rows[wide + 1 :], known):  # Sparse rows above one of data are not titles.
         return next((at for at, cells in enumerate(filled[:wide]) if len(cells) > 1), wide)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class Interpreter:
     def _by_cells(self, column: Column) -> Column:
         if not column.has_levels:
             return _whole_if_possible(column)
-        cells = [cell for cell in column.levels if not is_gap(cell)]
+        cells = list(filterfalse(is_gap, column.levels))
         if cells and all(isinstance(cell, str) and cell.lower() in BOOLEANS for cell in cells):
             return relabelled(column, [BOOLEANS.get(cell.lower()) for cell in column.levels])
         glimpse = cells[:: len(cells) // 100 + 1]
@@ -95,7 +96,7 @@ class Interpreter:
         if (column.kind == "number") == (feature.kind == "number") and not column.has_levels:
             return column
         column = column.as_levels()
-        cells = [cell for cell in column.levels if not is_gap(cell)]
+        cells = list(filterfalse(is_gap, column.levels))
         if feature.kind == "number":
             return self._numbers(column, _numerals(cells), expected=True)
         return self._dates(column, _readings(cells), expected=True)
