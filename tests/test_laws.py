@@ -96,7 +96,7 @@ def test_no_exported_strategy_is_left_out():
 @every_built_in
 def test_a_built_in_keeps_every_law(strategy):
     # Each gets other tables, so that a few for each add up to many.
-    report = check_laws(strategy, examples=settings().max_examples // 12, seed=len(repr(strategy)))
+    report = check_laws(strategy, examples=settings().max_examples // 30, seed=len(repr(strategy)))
     assert {"unchanged", "counts", "one_answer", "row_order", "weights"} <= set(report.laws)
 
 

@@ -1,5 +1,6 @@
 """Trying the laws on many tables, and reporting the first that breaks on a table as small as can be found."""
 
+import inspect
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from dtree_fp.strategies.impurities import OfRows
 from dtree_fp.testing.catalogue import LAWS, Law
 from dtree_fp.testing.shrinking import shrunk
 from dtree_fp.testing.source import as_code
-from dtree_fp.testing.subject import Subject, scope
+from dtree_fp.testing.subject import Subject, plain_tables, scope
 from dtree_fp.testing.tables import datasets, enlarged, parts_of
 
 MEDIUM, LARGE = 60, 4000  # Rows. The search skips candidates only in large tables.
@@ -67,8 +68,7 @@ def check_laws(
     check_whole("check_laws", "examples", examples, 1)
     subject = Subject.of(strategy)
     chosen = _chosen(subject, only, skip)
-    if data is not None and tables:
-        raise StrategyError(f"check_laws got both data= and {next(iter(tables))}=; drop one of them.")
+    _check_options(tables, data)
     small, large = _tables(subject, data, examples, seed, tables)
     for law in chosen:
         special = {"exhaustive": small + large, "any_depth": _chains(small)}
@@ -82,6 +82,15 @@ def check_laws(
         max(len(schema.classes) for schema in schemas),
         tuple(sorted({feature.kind for schema in schemas for feature in schema.features})),
     )
+
+
+def _check_options(tables: dict[str, Any], data: Any) -> None:
+    known = inspect.signature(datasets).parameters
+    for name in tables:
+        if name not in known:
+            raise StrategyError(f"check_laws has no option {name!r}. {suggestion(name, known)}")
+        if data is not None:
+            raise StrategyError(f"check_laws got both data= and {name}=; drop one of them.")
 
 
 def _chosen(subject: Subject, only: Any, skip: Any) -> list[Law]:
@@ -110,15 +119,13 @@ def _tables(
         if len(whole) > LARGE:
             whole = whole.take(np.random.default_rng(seed).choice(len(whole), LARGE, replace=False))
         return [*_drawn(parts_of(whole, subject.min_rows), examples, seed), whole], []
-    small = _drawn(datasets(**scope(subject) | options), examples, seed)
-    probes = [] if options else list(subject.first_fits)
-    widest = sorted(small, key=lambda table: -len(table.schema.features))[: examples // 12 + 1]
+    options = scope(subject) | options
+    small = _drawn(datasets(**options), examples, seed)
+    widest = sorted(small, key=lambda table: -len(table.schema.features))[: examples // 12]
     medium, large = (
         [enlarged(table, rows, seed + at) for at, table in enumerate(widest)] for rows in (MEDIUM, LARGE)
     )
-    sorts = {(table.schema.task, len(table.schema.classes)) for table in small}
-    probes = [table for table in probes if (table.schema.task, len(table.schema.classes)) in sorts]
-    return [*small, *medium, *probes], [] if subject.holding(OfRows) else large
+    return [*plain_tables(options), *small, *medium], [] if subject.holding(OfRows) else large
 
 
 def _drawn(source: SearchStrategy[Dataset], examples: int, seed: int) -> list[Dataset]:

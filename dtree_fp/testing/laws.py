@@ -13,15 +13,17 @@ import numpy as np
 
 from dtree_fp.data.build import dataset
 from dtree_fp.data.dataset import Dataset
+from dtree_fp.data.schema import Feature, Schema
 from dtree_fp.export.loading import from_json
 from dtree_fp.export.python import to_python
 from dtree_fp.export.saving import to_json
+from dtree_fp.export.text import to_text
 from dtree_fp.grow.scorer import TwoStage
 from dtree_fp.learner import Learner, fit, prune
 from dtree_fp.model.edit import collapse, recount
 from dtree_fp.model.nodes import Branch
 from dtree_fp.model.predict import explain, predict, predict_one, rule_numbers
-from dtree_fp.model.rules import Model, RuleSet, to_rules
+from dtree_fp.model.rules import Model, Rule, RuleSet, to_rules
 from dtree_fp.model.tree import Tree
 from dtree_fp.strategies.missing import best_side
 from dtree_fp.strategies.scorers import scorer
@@ -73,7 +75,7 @@ def check_answers(model: Model, rows: Iterable[Mapping[str, Any]]) -> None:
     for at, (row, number) in enumerate(zip(rows, rule_numbers(model, rows).tolist(), strict=True)):
         for name, theirs in others.items():
             require(theirs[at] == answers[at], f"{name} gives {theirs[at]!r} for {row}, not {answers[at]!r}.")
-        met = [n for n, rule in enumerate(rules) if all(row[name] in test for name, test in rule.conditions)]
+        met = [n for n, rule in enumerate(rules) if _meets(model.schema, row, rule)]
         met = met[:1] if isinstance(model, RuleSet) else met
         require(met == [number], f"The row {row} goes to rule {number}, but meets the rules {met}.")
         require(explain(model, row) == rules[number], f"explain does not give rule {number} for {row}.")
@@ -81,8 +83,17 @@ def check_answers(model: Model, rows: Iterable[Mapping[str, Any]]) -> None:
         _check_printed_thresholds(model)
 
 
+def _meets(schema: Schema, row: Mapping[str, Any], rule: Rule) -> bool:
+    def cell(feature: Feature) -> Any:
+        # Centuries away from 1970, a float no longer holds every microsecond, and a model reads the nearest.
+        value = row[feature.name]
+        return feature.decode(feature.encode(value)) if feature.kind == "datetime" else value
+
+    return all(cell(schema.feature(name)) in test for name, test in rule.conditions)
+
+
 def _check_printed_thresholds(tree: Tree) -> None:
-    printed = set(map(float, NUMBER.findall(str(tree))))
+    printed = set(map(float, NUMBER.findall(to_text(tree))))
     for _, node in nodes(tree):
         for condition in node.split.conditions if isinstance(node, Branch) else ():
             bound = getattr(condition, "high", None)

@@ -35,7 +35,7 @@ def shrunk(table: Dataset, fails: Callable[[Dataset], bool], subject: Subject) -
 
 def _fewer_features(table: Dataset, needed: set[str]) -> Iterator[Dataset]:
     features = table.schema.features
-    for at, feature in enumerate(features):
+    for at, feature in reversed(list(enumerate(features))):
         if len(features) > 1 and feature.name not in needed:
             schema = replace(table.schema, features=features[:at] + features[at + 1 :], columns=())
             yield replace(table, schema=schema, codes=np.delete(table.codes, at, axis=0))

@@ -2,13 +2,13 @@
 
 import traceback
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.schema import Schema, Task
 from dtree_fp.grow.candidates import Candidates
 from dtree_fp.grow.impurity import Impurity
@@ -110,18 +110,16 @@ def scope(subject: Subject) -> dict[str, Any]:
     sort; to return NaN is not.
     """
     kinds = _kinds(subject)
-    errors = {task: _error(subject, kinds[0], classes) for task, classes in TASKS.items()}
+    errors = {task: _error(subject, kinds, classes) for task, classes in TASKS.items()}
     tasks = [task for task, error in errors.items() if not _refuses(error)]
     tasks = tasks or [task for task, error in errors.items() if not _names_the_task(error)] or [*TASKS]
-    many = not _refuses(_error(subject, kinds[0], 3)) and not _reads_two_classes(subject.strategy)
+    many = not _refuses(_error(subject, kinds, 3)) and not _reads_two_classes(subject.strategy)
     whole_counts = bool(subject.holding(OfRows))
     return {
         "task": tasks[0] if len(tasks) == 1 else None,
         "classes": 4 if many else 2,
         "kinds": kinds,
-        "features": {
-            name: _covered(subject, name, kinds) or _covered(subject, name) for name in subject.named
-        },
+        "features": _named_kinds(subject, kinds),
         "summed": subject.summed,
         "weights": "whole" if whole_counts else True,
         "missing": not (whole_counts and subject.learner.missing.spreads),
@@ -138,7 +136,9 @@ def _kinds(subject: Subject) -> list[str]:
     kinds = _covered(subject, "x0")
     if not is_own(subject.learner.splitter):
         return kinds
-    return [kind for kind in kinds if not all(_error(subject, kind, n) for n in TASKS.values())] or kinds[:1]
+    return [kind for kind in kinds if not all(_error(subject, [kind], n) for n in TASKS.values())] or kinds[
+        :1
+    ]
 
 
 def _covered(subject: Subject, name: str, kinds: Any = KINDS) -> list[str]:
@@ -149,19 +149,35 @@ def _covered(subject: Subject, name: str, kinds: Any = KINDS) -> list[str]:
     return searched or [kind for kind in kinds if name in splitter.left_out(schemas[kind])]
 
 
-def _error(subject: Subject, kind: str, classes: int) -> Exception | None:
+def _error(subject: Subject, kinds: list[str], classes: int) -> Exception | None:
     """What the strategy raises on a plain table."""
-    own = {name: (_covered(subject, name, [kind]) or _covered(subject, name))[0] for name in subject.named}
-    features = tuple(feature_of(*each, levels=6) for each in ({"x0": kind, "x1": kind} | own).items())
-    summed = {name: np.arange(2.0) for name in subject.summed if name not in (*own, "x0", "x1", "y")}
-    schema = Schema(features, "y", tuple(range(classes)))
     try:
-        subject.tree(
-            enlarged(Dataset(schema, np.zeros((len(features), 2)), np.zeros(2), np.ones(2), summed), 30)
-        )
+        subject.tree(_plain_table(kinds, _named_kinds(subject, kinds), subject.summed, classes))
     except Exception as error:
         return error
     return None
+
+
+def _named_kinds(subject: Subject, kinds: list[str]) -> dict[str, list[str]]:
+    return {name: _covered(subject, name, kinds) or _covered(subject, name) for name in subject.named}
+
+
+def plain_tables(options: dict[str, Any]) -> list[Dataset]:
+    """A table of each sort that these options of `datasets` allow, with a feature of each kind."""
+    classes = [] if options["task"] == "regression" else sorted({2, min(3, options["classes"])})
+    sorts = classes if options["task"] == "classification" else [*classes, 0]
+    return [_plain_table(options["kinds"], options["features"], options["summed"], each) for each in sorts]
+
+
+def _plain_table(kinds: Any, named: Any, summed: Any, classes: int) -> Dataset:
+    """Thirty rows, without missing values or weights."""
+    columns = {f"x{at}": kind for at, kind in enumerate(kinds) if f"x{at}" not in summed}
+    columns |= {name: options[0] for name, options in (named or {}).items()}
+    schema = Schema(
+        tuple(feature_of(*each, levels=6) for each in columns.items()), "y", tuple(range(classes))
+    )
+    ignored = {name: np.arange(2.0) for name in summed if name not in (*columns, "y")}
+    return enlarged(Dataset(schema, np.zeros((len(columns), 2)), np.zeros(2), np.ones(2), ignored), 30)
 
 
 def _names_the_task(error: Exception | None) -> bool:

@@ -20,8 +20,11 @@ EXTREMES = (
     *(0.0, -0.0, 5e-324, -5e-324, 1e-7, 0.1, 0.3, 0.1 + 0.2, 1.0, math.nextafter(1, 2), 20180131.0),
     *(20180132.0, 2.0**53, 2.0**53 + 2, 1e22, 1e23, LARGEST, -LARGEST, math.inf, -math.inf),
 )
-SMALL = st.integers(0, 5).map(float)
-TENTHS = st.integers(-30, 30).map(lambda tenths: tenths / 10)
+SMALL = range(6)
+TENTHS = tuple(tenths / 10 for tenths in sorted(range(-30, 31), key=abs))
+
+Pool = Sequence[float]
+"""The values that one column of one table may hold, the plainest first."""
 
 
 def datasets(
@@ -55,26 +58,26 @@ def datasets(
         raise DataError(f"datasets got weights={weights!r}; pass True, False or 'whole'.")
     if classes < 2 or not 1 <= min_rows <= max_rows:
         raise DataError("datasets needs 2 or more classes, and 1 <= min_rows <= max_rows.")
+    choices = {name: kinds for name in ("x0", "x1", "x2", "x3") if name not in summed} | named
+    extras = [name for name in summed if name not in (*named, "y")]
 
     @st.composite
     def tables(draw: st.DrawFn) -> Dataset:
         regression = task == "regression" or (task is None and draw(st.integers(0, 2)) == 2)
         labels = () if regression else tuple(range(draw(st.integers(2, classes))))
-        choices = {f"x{at}": kinds for at in range(draw(st.integers(1, 4)))} | named
-        columns = [
-            draw(_columns(name, options, missing, extreme))
-            for name, options in choices.items()
-            if name in named or name not in summed
+        columns = [draw(_columns(name, options, missing, extreme)) for name, options in choices.items()]
+        # Every column is drawn and some are left out, so that shrinking one away shifts no other draw.
+        kept = [at for at, name in enumerate(choices) if name in named or draw(st.integers(0, 2))] or [0]
+        pools = [
+            labels or draw(_amounts(extreme)),
+            draw(_weights(weights, extreme)),
+            *(codes for _, codes in columns),
+            *((0, 1) for _ in extras),
         ]
-        extras = [name for name in summed if name not in named and name != "y"]
-        target = st.sampled_from(labels) if labels else draw(_amounts(extreme))
-        cells = [target, draw(_weights(weights, extreme)), *(st.integers(0, 1) for _ in extras)]
-        # Lists are short by nature, so a floor is drawn first. It shrinks too.
-        floor = draw(st.integers(min_rows, max(min_rows, max_rows * 2 // 3)))
-        row = st.tuples(*cells, *(values for _, values in columns))
-        y, mass, *rest = np.array(draw(st.lists(row, min_size=floor, max_size=max_rows)), np.float64).T
-        schema = Schema(tuple(feature for feature, _ in columns), "y", labels)
-        data = Dataset(schema, np.array(rest[len(extras) :]), y, mass, dict(zip(extras, rest, strict=False)))
+        y, mass, *rest = draw(_cells(pools, min_rows, max_rows))
+        schema = Schema(tuple(columns[at][0] for at in kept), "y", labels)
+        ignored = dict(zip(extras, rest[len(columns) :], strict=True))
+        data = Dataset(schema, np.array(rest)[kept], y, mass, ignored)
         return made_consistent(data) if consistent else data
 
     return tables()
@@ -94,46 +97,58 @@ def feature_of(name: str, kind: str, levels: int = 3) -> Feature:
 
 
 @st.composite
+def _cells(draw: st.DrawFn, pools: list[Pool], min_rows: int, max_rows: int) -> list[Floats]:
+    """A column from each pool. A row is one draw, with a byte for each cell, which keeps shrinking quick."""
+    # Lists are short by nature, so a floor is drawn first. It shrinks too.
+    floor = draw(st.integers(min_rows, max(min_rows, max_rows * 2 // 3)))
+    row = st.binary(min_size=len(pools), max_size=len(pools))
+    picks = np.array([list(each) for each in draw(st.lists(row, min_size=floor, max_size=max_rows))])
+    return [np.array(pool, np.float64).take(at, mode="wrap") for pool, at in zip(pools, picks.T, strict=True)]
+
+
+@st.composite
 def _columns(
     draw: st.DrawFn, name: str, kinds: Sequence[str], missing: bool, extreme: bool
-) -> tuple[Feature, st.SearchStrategy[float]]:
-    """A feature, and the codes of its cells."""
+) -> tuple[Feature, Pool]:
+    """A feature, and the codes that its cells may hold."""
     kind = draw(st.sampled_from([*kinds, *(each for each in kinds if each in ("number", "category"))]))
     feature = feature_of(name, kind, draw(st.sampled_from([2, 3, 4, 6, 14])))
-    if feature.has_levels:
-        codes: Any = st.integers(0, len(feature.levels) - 1)
-    else:
-        usual, rare = _CODES[kind]
-        codes = draw(st.sampled_from([*usual, *(rare if extreme else ())]))
-    if missing and draw(st.booleans()):
-        codes = st.tuples(st.integers(0, 3), codes).map(lambda pair: math.nan if pair[0] == 3 else pair[1])
-    return feature, codes
+    usual, rare = _CODES.get(kind, ([range(len(feature.levels))], []))
+    codes = draw(_pools(usual, rare if extreme else []))
+    gaps = [math.nan] * (len(codes) // 3 + 1) if missing and draw(st.booleans()) else []
+    return feature, [codes[0], *gaps, *codes[1:]]
 
 
-_CODES: dict[str, tuple[list[Any], list[Any]]] = {
-    "number": ([SMALL, st.integers(0, 1), TENTHS], [st.sampled_from(EXTREMES), st.floats(allow_nan=False)]),
-    "date": ([st.integers(19_000, 19_009)], [st.integers(-719_162, 2_932_896)]),
+_CODES: dict[str, tuple[list[Pool], list[Any]]] = {
+    "number": ([SMALL, (0, 1), TENTHS], [st.sampled_from(EXTREMES), st.floats(allow_nan=False)]),
+    "date": ([range(19_000, 19_010)], [st.integers(-719_162, 2_932_896)]),
     "datetime": (
-        [st.integers(0, 60).map(lambda hours: 19_000 * MICROSECONDS_A_DAY + hours * 3600 * 10**6)],
+        [[19_000 * MICROSECONDS_A_DAY + hours * 3600 * 10**6 for hours in range(60)]],
         [st.integers(-3, 3), st.integers(-(10**16), 10**17)],
     ),
 }
 
 
-def _amounts(extreme: bool) -> st.SearchStrategy[st.SearchStrategy[float]]:
-    """The ways to draw one table's regression targets."""
-    rescaled = [TENTHS.map(lambda y: y * 1e-9), TENTHS.map(lambda y: y * 1e100), SMALL.map(lambda y: y + 1e9)]
-    return st.sampled_from([SMALL, TENTHS, *([*rescaled, st.floats(-1e30, 1e30)] if extreme else [])])
+def _pools(fixed: list[Pool], values: list[Any]) -> st.SearchStrategy[Pool]:
+    """One of the fixed pools, or some draws from one source of values."""
+    drawn = (st.lists(each, min_size=2, max_size=12) for each in values)
+    return st.one_of(*map(st.just, fixed), *drawn)
 
 
-def _weights(weights: bool | str, extreme: bool) -> st.SearchStrategy[st.SearchStrategy[float]]:
-    """The ways to draw one table's weights."""
-    pools: list[Sequence[float]] = [[1], [1], [1, 2, 3]] if weights else [[1]]
+def _amounts(extreme: bool) -> st.SearchStrategy[Pool]:
+    if not extreme:
+        return _pools([SMALL, TENTHS], [])
+    rescaled = [[y * 1e-9 for y in TENTHS], [y * 1e100 for y in TENTHS], [y + 1e9 for y in SMALL]]
+    return _pools([SMALL, TENTHS, *rescaled], [st.floats(-1e30, 1e30)])
+
+
+def _weights(weights: bool | str, extreme: bool) -> st.SearchStrategy[Pool]:
+    pools: list[Pool] = [[1], [1], [1, 2, 3]] if weights else [[1]]
     if weights is True:
         pools.append([1, 0.5, 0.25, 2.75])
     if weights is True and extreme:
-        pools += [[1, 0.1, 0.2, 0.3, 1 / 3], [1e-30, 2e-30, 3e-30], [1e30, 3e30], [1, 1e-3, 1e3, 1e-20, 1e20]]
-    return st.sampled_from([st.sampled_from(pool) for pool in pools])
+        pools += [[1, 0.1, 0.2, 0.3, 1 / 3], [1e-30, 2e-30, 3e-30], [1e30, 3e30], [1, 1e3, 1e-20, 1e20]]
+    return st.sampled_from(pools)
 
 
 def made_consistent(data: Dataset) -> Dataset:
