@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from awkward_models import chain, edge_rows, every_kind, models, outputs, stump
+from awkward_models import chain, every_kind, models, outputs, stump
 from engines import (
     DATABASES,
     FRAMES,
@@ -26,6 +26,7 @@ from engines import (
 from hypothesis import assume, example, given, settings
 
 import dtree_fp as dt
+from dtree_fp.testing import edge_rows
 
 SQL = [*DATABASES, "postgres", "spark"]
 ENGINES = [*SQL, *FRAMES, "dask", "spark-frame"]

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from awkward_models import chain, edge_rows, every_kind, models, stump
+from awkward_models import chain, every_kind, models, stump
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 import dtree_fp as dt
 from dtree_fp.model.nodes import walk
+from dtree_fp.testing import edge_rows
 
 KEPT = Path(__file__).parent / "version_1"
 

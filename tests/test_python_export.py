@@ -6,10 +6,11 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from awkward_models import chain, edge_rows, every_kind, models, outputs, stump
+from awkward_models import chain, every_kind, models, outputs, stump
 from hypothesis import example, given
 
 import dtree_fp as dt
+from dtree_fp.testing import edge_rows
 
 
 def compiled(model, **output):
