@@ -208,7 +208,7 @@ def test_combinations_of_splits_by_hand_give_one_answer(tree, more):
 @given(cases(), st.integers(0, 2**16))
 def test_the_fast_search_is_exact_on_large_tables(case, seed):
     data, learner = case
-    LAWS["exhaustive"](learner, enlarged(data, 4000, seed))
+    LAWS["exhaustive"](learner, enlarged(data, 20_000, seed))
 
 
 @pytest.mark.parametrize("like", [MIXED, AMOUNTS], ids=["classes", "amounts"])

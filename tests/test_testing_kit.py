@@ -98,6 +98,17 @@ def test_the_law_of_the_fast_search_catches_a_scorer_that_misleads_it():
         LAWS["exhaustive"](Misleading(), enlarged(STEPS, 200))
 
 
+def test_the_law_of_the_fast_search_reaches_tables_in_which_blocks_are_skipped():
+    class Unchecked(type(dt.variance)):
+        def bind(self, schema):
+            return self
+
+    bumpy = Unchecked(lambda m: dt.variance(m) + np.sin(200 * m[0]) ** 2, claims_concave=True, moments=True)
+    error = failure(bumpy, only="exhaustive", examples=12, task="regression", kinds=["number"])
+    assert len(error.data) > 1000
+    assert str(error).endswith(f"data = error.data  # {error.data!r}")
+
+
 def test_the_law_of_counts_catches_a_threshold_outside_its_gap():
     class AtTheValueAbove(CutSplitter):
         def place(self, data, features, below, above):
@@ -139,6 +150,10 @@ def test_the_law_of_one_answer_catches_each_way_to_differ(name, fault, complaint
 )
 def test_the_report_says_which_tables_a_strategy_was_tried_on(strategy, said):
     assert said in str(check_laws(strategy, only="fits", examples=30))
+
+
+def test_the_report_leaves_out_a_law_that_no_table_could_try():
+    assert "any_depth" not in check_laws(dt.merge_redundant(), kinds=["boolean"], examples=2).laws
 
 
 def test_options_override_what_the_kit_takes_a_strategy_to_be_for():

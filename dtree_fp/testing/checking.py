@@ -21,8 +21,9 @@ from dtree_fp.testing.source import as_code
 from dtree_fp.testing.subject import Subject, plain_tables, scope
 from dtree_fp.testing.tables import datasets, enlarged, parts_of
 
-MEDIUM, LARGE = 60, 4000  # Rows. The search skips candidates only in large tables.
-CHAIN = 48
+# Sizes, in rows. The search skips candidates only in large tables.
+MEDIUM, LARGE, CHAIN = 60, 20_000, 48
+MOST_GIVEN, MOST_PRINTED = 4000, 200
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def check_laws(
 ) -> Report:
     """Try an impurity, scorer, splitter, stop, pruner or learner against the laws that apply to it.
 
-    The first law that breaks raises an `AssertionError` with its name and a small table, as code to paste.
+    The first law that breaks raises an `AssertionError` with its name and a small table, as code to paste
+    and as its attribute ``data``.
     ``only`` and ``skip`` name laws in `LAWS`. The tables are of the sorts that the strategy accepts; further
     keywords go to `datasets` and override that. With ``data``, they are that table and parts of it.
 
@@ -70,8 +72,9 @@ def check_laws(
     chosen = _chosen(subject, only, skip)
     _check_options(tables, data)
     small, large = _tables(subject, data, examples, seed, tables)
+    special = {"exhaustive": small + large, "any_depth": list(_chains(small))}
+    chosen = [law for law in chosen if special.get(law.name, small)]
     for law in chosen:
-        special = {"exhaustive": small + large, "any_depth": _chains(small)}
         for table in special.get(law.name, small):
             if error := _failure(law, subject, table):
                 raise _verdict(law, subject, table, error)
@@ -116,8 +119,8 @@ def _tables(
         data = next(iter(subject.holding(Dataset)), None)  # Validation rows fit no other table.
     if data is not None:
         whole = as_dataset(data)
-        if len(whole) > LARGE:
-            whole = whole.take(np.random.default_rng(seed).choice(len(whole), LARGE, replace=False))
+        if len(whole) > MOST_GIVEN:
+            whole = whole.take(np.random.default_rng(seed).choice(len(whole), MOST_GIVEN, replace=False))
         return [*_drawn(parts_of(whole, subject.min_rows), examples, seed), whole], []
     options = scope(subject) | options
     small = _drawn(datasets(**options), examples, seed)
@@ -176,10 +179,12 @@ def _verdict(law: Law, subject: Subject, table: Dataset, error: Exception) -> As
 
     table = shrunk(table, still_fails, subject)
     cause = errors[table]
+    code = as_code(table) if len(table) <= MOST_PRINTED else f"data = error.data  # {table!r}"
     verdict = AssertionError(
         f"{subject.strategy!r} breaks the law {law.name!r}: {law.statement}\n\n"
         f"{'' if type(cause) is AssertionError else f'{type(cause).__name__}: '}{cause}\n\n"
-        f"To see it again, call LAWS[{law.name!r}](strategy, data) on this table:\n\n{as_code(table)}"
+        f"To see it again, call LAWS[{law.name!r}](strategy, data) on this table:\n\n{code}"
     )
+    verdict.data = table  # type: ignore[attr-defined]
     verdict.__cause__ = None if type(cause) is AssertionError else cause
     return verdict

@@ -15,16 +15,16 @@ from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.schema import Feature
 from dtree_fp.testing.subject import Subject
 
-# Shrinking ends once it has tried tables of this many rows in all, counting each as at least 100.
-ROWS_TRIED = 100_000
+# Shrinking ends after this many tries, where a large table counts once more for each 250 of its rows.
+TRIES = 1000
 
 
 def shrunk(table: Dataset, fails: Callable[[Dataset], bool], subject: Subject) -> Dataset:
     """A table that still fails, and that no single step makes plainer."""
-    budget, needed = ROWS_TRIED, {*subject.named, *subject.summed}
+    budget, needed = TRIES, {*subject.named, *subject.summed}
     while True:
         for plainer in chain(_fewer_features(table, needed), _fewer_rows(table), _plainer_values(table)):
-            if (budget := budget - max(len(plainer), 100)) < 0:
+            if (budget := budget - 1 - len(plainer) // 250) < 0:
                 return table
             if plainer != table and fails(plainer):
                 table = plainer

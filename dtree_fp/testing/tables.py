@@ -69,7 +69,7 @@ def datasets(
         # Every column is drawn and some are left out, so that shrinking one away shifts no other draw.
         kept = [at for at, name in enumerate(choices) if name in named or draw(st.integers(0, 2))] or [0]
         pools = [
-            labels or draw(_amounts(extreme)),
+            draw(st.just(labels) if labels else _amounts(extreme)),
             draw(_weights(weights, extreme)),
             *(codes for _, codes in columns),
             *((0, 1) for _ in extras),
