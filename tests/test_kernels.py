@@ -1,6 +1,7 @@
 """Each kernel against a plain twin, both compiled and uncompiled."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 import dtree_fp as dt
 from dtree_fp.grow import ranking, spans
 from dtree_fp.grow.candidates import Layout
-from dtree_fp.grow.frontier import Frontier, Pieces
+from dtree_fp.grow.frontier import Frontier
+from dtree_fp.grow.moving import Pieces
 from dtree_fp.model import kernel
 
 cells = st.one_of(st.floats(), st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-52, 1 + 2**-51, math.nan]))
@@ -116,11 +118,12 @@ def test_children_get_their_rows_in_order_with_their_counts(table, classes, spre
         for child in children
     ]
     places, owners = np.concatenate(members), np.repeat(range(len(children)), list(map(len, members)))
-    pieces = Pieces(
-        np.array([places, places + 1]), owners, np.where(places == shared, 0.5, 1), places == shared
-    )
+    table = np.column_stack([places, places + 1, owners, places == shared])
+    pieces, frontier = Pieces(table, np.where(places == shared, 0.5, 1)), replace(frontier, has_gaps=True)
     summaries = frontier.summarize(pieces, len(children))
-    below = frontier.descend(pieces, np.zeros(len(children), np.int64), summaries, kernel.Workers())
+    below = frontier.descend(
+        pieces, np.arange(len(children)), np.zeros(len(children), np.int64), summaries, kernel.Workers()
+    )
     for child, (own, leaf) in enumerate(zip(members, summaries.leaves(), strict=True)):
         numbers = below.flat[below.starts[child] : below.starts[child + 1]] & ranking.ROW_MASK
         expected = [order[at] for at in sorted(own)]

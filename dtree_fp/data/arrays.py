@@ -52,6 +52,12 @@ def first_heaviest(weights: Array) -> Ints:
     return position
 
 
+def first_reaching(values: Array, bounds: Array, bars: Array) -> Ints:
+    """In each of consecutive groups, the position of the first value that reaches its bar, as one must."""
+    positions = (values >= bars.repeat(bounds[1:] - bounds[:-1])).nonzero()[0]
+    return positions.take(positions.searchsorted(bounds[:-1]))
+
+
 def objects(values: Any) -> Array:
     """A flat array of the values as they are, even if they are tuples."""
     return np.fromiter(values, object, len(values))

@@ -24,6 +24,26 @@ def lowest_tie(score: Any) -> Any:
     return score - TIE * abs(score)
 
 
+def width_batches(widths: Ints, size: int) -> list[Ints]:
+    """Items in batches of like width, so that padding each to its batch's widest wastes little."""
+    if len(widths) * int(widths.max(initial=0)) * size <= SUMS_A_BATCH // 16:
+        return [np.arange(len(widths))] if len(widths) else []
+    classes = np.frexp(widths - 1)[1]
+    result = []
+    for each in np.unique(classes).tolist():
+        members = (classes == each).nonzero()[0]
+        count = max(1, SUMS_A_BATCH // (size << each))
+        result += [members[start : start + count] for start in range(0, len(members), count)]
+    return result
+
+
+def padded(sums: Floats, starts: Ints, widths: Ints) -> Floats:
+    """Stretches of ``sums[sum, branch]`` as ``[branch, sum, stretch]``, filled up with empty branches."""
+    branch = np.arange(widths.max())[:, None]
+    taken: Floats = sums.take(starts + np.minimum(branch, widths - 1), axis=1) * (branch < widths)
+    return taken.transpose(1, 0, 2)
+
+
 @dataclass(frozen=True)
 class Layout:
     """The vector that rows add up to, in a table of this schema and total ``weight``.

@@ -124,16 +124,3 @@ def batches(loads: Array, most: float) -> list[slice]:
     count = int(total[-1] // most) + 1
     ends = np.unique(total.searchsorted(np.arange(1, count) * (total[-1] / count)) + 1).tolist()
     return [slice(a, b) for a, b in zip([0, *ends], [*ends, len(total)], strict=True) if a < b]
-
-
-def width_batches(widths: Ints, size: int) -> list[Ints]:
-    """Items in batches of like width, so that padding each to its batch's widest wastes little."""
-    if len(widths) * int(widths.max(initial=0)) * size <= SUMS_A_BATCH // 16:
-        return [np.arange(len(widths))] if len(widths) else []
-    classes = np.frexp(widths - 1)[1]
-    result = []
-    for each in np.unique(classes).tolist():
-        members = (classes == each).nonzero()[0]
-        count = max(1, SUMS_A_BATCH // (size << each))
-        result += [members[start : start + count] for start in range(0, len(members), count)]
-    return result

@@ -187,8 +187,8 @@ def _picks(contest: Contest, spans: Spans, found: Ints, scores: Floats) -> Picks
     gap_way = table[:, GAP_SIDE]
     if len(spans.bases):
         gap_way = np.where(gap_way < 0, gap_way, gap_way ^ contest.job.upper_first[table[:, LANE]])
-    return Picks.of_cuts(
-        scores, table[:, NODE], table[:, LANE], 2 * position + (gap_way > 0), gap_way, position
+    return Picks.of(
+        scores, table[:, NODE], table[:, LANE], 2 * position + (gap_way > 0), gap_way, cut=position
     )
 
 

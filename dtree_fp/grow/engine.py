@@ -112,11 +112,8 @@ def _approved(
 def _descend(
     job: Job, frontier: Frontier, paths: Array | None, plan: Plan, children: Summaries, growing: Ints
 ) -> tuple[Frontier, Array | None]:
-    is_growing = np.zeros(len(children), np.bool_)
-    is_growing[growing] = True
-    pieces = plan.pieces.take(is_growing[plan.pieces.child].nonzero()[0])
     pick = owners(plan.arity)[growing]
     parents = plan.picks.node[pick]
     if paths is not None:
         paths = mixed(paths[parents] + (growing - plan.first_child[pick]).astype(np.uint64))
-    return frontier.descend(pieces, parents, children.take(growing), job.team), paths
+    return frontier.descend(plan.pieces, growing, parents, children.take(growing), job.team), paths

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, owners, run_starts
+from dtree_fp.data.arrays import Array, Floats, Ints, owners
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.lazy import cached_property
@@ -13,8 +13,8 @@ from dtree_fp.data.schema import Feature
 from dtree_fp.data.table import as_column
 from dtree_fp.grow import moving
 from dtree_fp.grow.candidates import Layout
+from dtree_fp.grow.moving import CHILD, FROM, IS_SPREAD, TO, Pieces
 from dtree_fp.grow.ranking import MISSING, ROW_MASK, rank_columns
-from dtree_fp.grow.spans import known_ends
 from dtree_fp.grow.summaries import Summaries
 from dtree_fp.grow.summing import sum_after_edges, sum_to_edges
 from dtree_fp.model.kernel import Workers
@@ -30,24 +30,6 @@ ENTRIES_A_TASK = 2**17
 
 # Spreading missing rows copies them, and can do so without end.
 MOST_SPREAD_ENTRIES = 2**28
-
-
-@dataclass(frozen=True, eq=False)
-class Pieces:
-    """Stretches ``spans[start, stop]`` of the flat entries, sorted by the ``child`` that each goes to.
-
-    A piece with a ``share`` under 1 goes to all the children of its parent, and is the last piece of each.
-    """
-
-    spans: Ints
-    child: Ints
-    share: Floats
-    spread: Bools
-
-    def take(self, chosen: Array) -> "Pieces":
-        return Pieces(
-            self.spans.take(chosen, axis=1), self.child[chosen], self.share[chosen], self.spread[chosen]
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +60,7 @@ class Frontier:
         """All rows in one node."""
         entries = np.empty(data.codes.shape, np.int64)
         bands = _bands(len(entries), len(data))
-        team.map(lambda band: rank_columns(data.codes[band], entries[band]), bands, True)
+        team.map(lambda band: rank_columns(data.codes[band], entries[band]), bands)
         count, regression = len(data), not data.schema.classes
         columns = [_summable(data, name) for name in layout.summed]
         frontier = Frontier(
@@ -95,7 +77,7 @@ class Frontier:
             amounts=np.column_stack(columns) if columns else None,
             nodes=None,  # type: ignore[arg-type]
         )
-        whole = Pieces(np.array([[0], [count]]), np.zeros(1, np.int64), np.ones(1), np.zeros(1, np.bool_))
+        whole = Pieces(np.array([[0, count, 0, False]]), np.ones(1))
         nodes = frontier.summarize(whole, 1)
         return replace(frontier, nodes=nodes, deviations=data.y - nodes.answer if regression else None)
 
@@ -114,19 +96,12 @@ class Frontier:
     def sizes(self) -> Ints:
         return self.starts[1:] - self.starts[:-1]
 
-    def span(self, features: Ints, nodes: Ints) -> tuple[Ints, Ints]:
-        """Where the entries of each feature within each node start and stop."""
-        start = features * self.entries.shape[1] + self.starts[nodes]
-        return start, start + self.sizes[nodes]
-
-    def known_ends(self, starts: Ints, stops: Ints) -> Ints:
-        """Where the missing values begin, in these spans."""
-        ends: Ints = known_ends(len(starts), self.flat, starts, stops) if self.has_gaps else stops
-        return ends
-
-    def codes_at(self, positions: Ints) -> Floats:
-        """The values that entries stand for."""
-        return self.data.codes[positions // self.entries.shape[1], self.rows[self.flat[positions] & ROW_MASK]]
+    def run_values(self, starts: Ints, bounds: Ints, ends: Ints) -> tuple[Floats, Ints]:
+        """The code and the length of each run, given where its span starts and where it ends."""
+        begins = np.roll(ends, 1)
+        begins[bounds[:-1]] = starts
+        rows = self.rows[self.flat[begins] & ROW_MASK]
+        return self.data.codes[begins // self.entries.shape[1], rows], ends - begins
 
     def sum_to_edges(self, table: Ints, edges: Edges, bases: Floats | None) -> Floats:
         """Running sums from these bases or, without any, the sums of the blocks; see the kernel."""
@@ -155,62 +130,72 @@ class Frontier:
 
     def summarize(self, pieces: Pieces, count: int) -> Summaries:
         """The ``count`` children that the pieces make up."""
-        schema, turns = self.layout.schema, len(self.rows)
+        schema, turns, table = self.layout.schema, len(self.rows), pieces.table
         figures, kinds = np.empty((3, count)), np.empty(count, np.int64)
-        layout = pieces.spans, pieces.share, pieces.child.searchsorted(np.arange(count + 1)), figures, kinds
+        children = table, pieces.shares, table[:, CHILD].searchsorted(np.arange(count + 1)), figures, kinds
         if not schema.classes:
-            moving.measure_spread(2 * turns, self.flat, self.targets, self.weights, *layout)
+            moving.measure_spread(2 * turns, self.flat, self.targets, self.weights, *children)
             return Summaries(schema, figures, kinds, kinds[:0], NOTHING)
-        room = min(count * len(schema.classes), int((pieces.spans[1] - pieces.spans[0]).sum()))
+        room = count * len(schema.classes)
+        if room > 4 * turns:
+            room = min(room, int((table[:, TO] - table[:, FROM]).sum()))
         found, counts = np.empty(room, np.int64), np.empty(room)
         rows = self.flat, self.labels, self.weights, len(schema.classes)
-        listed = moving.count_classes(turns + 5 * room, *rows, *layout, found, counts)
+        listed = moving.count_classes(turns + 5 * room, *rows, *children, found, counts)
         return Summaries(schema, figures, kinds, found[:listed].copy(), counts[:listed].copy())
 
-    def descend(self, pieces: Pieces, parents: Ints, nodes: Summaries, team: Workers) -> "Frontier":
-        """The frontier of the children in these pieces, given each one's parent. This one is used up."""
-        sizes = pieces.spans[1] - pieces.spans[0]
-        bounds = edges(sizes)
-        starts = bounds[np.append(run_starts(pieces.child), len(sizes))]
-        count, spreads = int(starts[-1]), bool(pieces.spread.any())
-        if spreads and count * len(self.entries) > max(MOST_SPREAD_ENTRIES, 8 * self.data.codes.size):
+    def descend(
+        self, pieces: Pieces, children: Ints, parents: Ints, nodes: Summaries, team: Workers
+    ) -> "Frontier":
+        """The frontier of some of the pieces' children, given their parents and summaries. Uses this one up."""
+        parts = (
+            self._row_shares(pieces, children) if self.has_gaps and pieces.table[:, IS_SPREAD].any() else None
+        )
+        new_numbers = np.full(len(self.rows), moving.DROPPED, np.int32)
+        old = np.empty(len(self.rows if parts is None else parts), np.int64)
+        starts, families = np.empty(len(children) + 1, np.int64), np.empty((len(children), 5), np.int64)
+        arrays = self.flat, pieces.table, children, parents, self.starts, new_numbers, old, starts, families
+        families, old = families[: moving.renumber(len(old), *arrays)], old[: starts[-1]]
+        # One spare column takes the last write of a two-way partition.
+        entries = self.entries if parts is None else np.empty((len(self.entries), len(old) + 1), np.int64)
+        self._partition(entries, families, starts, new_numbers, team)
+        weights = self.weights.take(old) if len(self.weights) else NOTHING
+        if parts is not None:
+            weights = parts * weights if len(weights) else parts
+        targets = None if self.targets is None else self.targets.take(old)
+        deviations = None if targets is None else targets - nodes.answer.repeat(starts[1:] - starts[:-1])
+        amounts = None if self.amounts is None else self.amounts.take(old, axis=0)
+        rows = self.rows.take(old), self.labels.take(old), weights, targets, deviations, amounts
+        return Frontier(self.data, self.layout, entries, self.has_gaps, starts, *rows, nodes)
+
+    def _row_shares(self, pieces: Pieces, children: Ints) -> Floats:
+        """The share of its weight that each row of these children has."""
+        table = pieces.table
+        sizes = (table[:, TO] - table[:, FROM]) * np.isin(table[:, CHILD], children, kind="table")
+        if sizes.sum() * len(self.entries) > max(MOST_SPREAD_ENTRIES, 8 * self.data.codes.size):
             raise DataError(
-                f"Spreading missing values has made {count:,} part-rows of {len(self.data):,} rows; "
+                f"Spreading missing values has made {sizes.sum():,} part-rows of {len(self.data):,} rows; "
                 "add a stop such as dt.min_leaf(1), or use missing=dt.best_side()."
             )
-        new_numbers, old = np.full(len(self.rows), moving.DROPPED, np.int32), np.empty(count, np.int64)
-        moving.renumber(count, self.flat, pieces.spans, pieces.spread, new_numbers, old)
-        # One spare column takes the last write of a two-way partition.
-        entries = np.empty((len(self.entries), count + 1), np.int64) if spreads else self.entries
-        self._partition(entries, starts, parents, new_numbers, spreads, team)
-        weights = self.weights.take(old) if len(self.weights) else NOTHING
-        if spreads:
-            weights = pieces.share.repeat(sizes) * (weights if len(weights) else 1)
-        targets, amounts = (
-            None if each is None else each.take(old, axis=0) for each in (self.targets, self.amounts)
-        )
-        deviations = None if targets is None else targets - nodes.answer.repeat(np.diff(starts))
-        rows, labels = self.rows.take(old), self.labels.take(old)
-        fixed = self.data, self.layout, entries, self.has_gaps
-        return Frontier(*fixed, starts, rows, labels, weights, targets, deviations, amounts, nodes)
+        return pieces.shares.repeat(sizes)
 
-    def _partition(
-        self, out: Ints, starts: Ints, parents: Ints, new_numbers: Array, spreads: bool, team: Workers
-    ) -> None:
-        first = run_starts(parents)
-        end, parents = np.append(first[1:], len(parents)), parents[first]
-        simple = (end - first <= 2) & (not spreads)
-        families = np.array([self.starts[parents], self.starts[parents + 1], first, end, simple])
-        node_of = owners(np.diff(starts)) if not simple.all() else first
-        room, turns = int((starts[end] - starts[first]).max()) + 1, 2 * len(self.rows)
+    def _partition(self, out: Ints, families: Ints, starts: Ints, new_numbers: Array, team: Workers) -> None:
+        node_of = starts if families[:, 4].all() else owners(starts[1:] - starts[:-1])
 
         def partition(band: slice) -> None:
-            source, spare = self.entries[band], np.empty(room, np.int64)
+            source, spare = self.entries[band], np.empty(starts[-1] + 1, np.int64)
             moving.partition(
-                turns * len(source), source, out[band], families, starts, new_numbers, node_of, spare
+                2 * len(self.rows) * len(source),
+                source,
+                out[band],
+                families,
+                starts,
+                new_numbers,
+                node_of,
+                spare,
             )
 
-        team.map(partition, _bands(len(out), len(self.rows)), True)
+        team.map(partition, _bands(len(out), len(self.rows)))
 
 
 def _bands(features: int, rows: int) -> list[slice]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_fp.data.arrays import ROUNDING, Array, Bools, Floats, Ints
+from dtree_fp.data.arrays import ROUNDING, Bools, Floats, Ints
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.lazy import cached_property
 from dtree_fp.grow.candidates import TIE, Layout
@@ -98,15 +98,15 @@ class Job:
             (each, np.array([lane.splitter is each for lane in self.lanes])) for each in distinct.values()
         ]
 
-    def allows(self, weights: Floats) -> Array | bool:
+    def allows(self, weights: Floats) -> Bools:
         """Which candidates, by their ``weights[branch]``, meet the minimums."""
-        allowed: Array | bool = True
+        allowed = np.ones(weights.shape[1], np.bool_)
         for minimum in self.minimums:
             enough = weights >= minimum.weight * (1 - ROUNDING)
             if minimum.branches is None:
-                allowed = allowed & (enough | (weights == 0)).all(axis=0)
+                allowed &= (enough | (weights == 0)).all(axis=0)
             else:
-                allowed = allowed & (enough.sum(axis=0) >= minimum.branches)
+                allowed &= enough.sum(axis=0) >= minimum.branches
         return allowed
 
     def least_side(self, known: Floats) -> Floats:

@@ -1,8 +1,6 @@
-"""Kernels that hand rows down to children.
+"""Kernels that hand rows down to children."""
 
-A *piece* is a stretch of the flat entries that goes to one child, with a ``share`` of its weight. Child ``c``
-has the pieces from ``bounds[c]`` up to ``bounds[c + 1]``.
-"""
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +9,19 @@ from dtree_fp.grow.ranking import ROW_MASK
 from dtree_fp.model.kernel import Kernel
 
 DROPPED = -1
+
+FROM, TO, CHILD, IS_SPREAD = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """Stretches of the flat entries, sorted by the child that each goes to with a ``share`` of its weight.
+
+    ``table`` has the columns named above. A spread piece is the last of each child that has rows.
+    """
+
+    table: Ints
+    shares: Floats
 
 
 @Kernel
@@ -31,7 +42,7 @@ def count_classes(
     total, listed = np.zeros(classes), 0
     for child in range(len(bounds) - 1):
         for piece in range(bounds[child], bounds[child + 1]):
-            low, high, share = np.uint64(pieces[0, piece]), np.uint64(pieces[1, piece]), shares[piece]
+            low, high, share = np.uint64(pieces[piece, FROM]), np.uint64(pieces[piece, TO]), shares[piece]
             if len(weights) or share != 1 or classes != 2:
                 for at in range(low, high):
                     row = entries[at] & ROW_MASK
@@ -40,7 +51,7 @@ def count_classes(
                 seconds = 0
                 for at in range(low, high):
                     seconds += int(labels[entries[at] & ROW_MASK])
-                total[0] += pieces[1, piece] - pieces[0, piece] - seconds
+                total[0] += pieces[piece, TO] - pieces[piece, FROM] - seconds
                 total[1] += seconds
         first, most = listed, 0.0
         for label in range(classes):
@@ -75,12 +86,12 @@ def measure_spread(
     for child in range(len(bounds) - 1):
         empty = bounds[child] == bounds[child + 1]
         # Measured from one of the targets, equal targets have exactly that mean.
-        mean = 0.0 if empty else targets[entries[pieces[0, bounds[child]]] & ROW_MASK]
+        mean = 0.0 if empty else targets[entries[pieces[bounds[child], FROM]] & ROW_MASK]
         weight, squares, varies = 0.0, 0.0, False
         for _ in range(0 if empty else 2):  # The second pass measures from the mean, and so keeps its digits.
             weight, offset, squares = 0.0, 0.0, 0.0
             for piece in range(bounds[child], bounds[child + 1]):
-                for at in range(np.uint64(pieces[0, piece]), np.uint64(pieces[1, piece])):
+                for at in range(np.uint64(pieces[piece, FROM]), np.uint64(pieces[piece, TO])):
                     row = entries[at] & ROW_MASK
                     mass, gap = (
                         shares[piece] * weights[row] if len(weights) else shares[piece],
@@ -109,20 +120,45 @@ def relabel(labels: Array, starts: Ints, kinds: Ints, found: Ints, classes: int)
 
 
 @Kernel
-def renumber(entries: Ints, pieces: Ints, spread: Array, new_numbers: Array, old_numbers: Ints) -> None:
-    """Number the rows of the pieces in order, and fill in the way there and back.
+def renumber(
+    entries: Ints,
+    pieces: Ints,
+    children: Ints,
+    parents: Ints,
+    old_starts: Ints,
+    new_numbers: Array,
+    old_numbers: Ints,
+    starts: Ints,
+    families: Ints,
+) -> int:
+    """Number the rows of some ``children`` in order, and fill in the way there and back, and where each starts.
 
-    A ``spread`` piece is the last of several children, so its rows are numbered from the child's end: -2 is
-    the last row.
+    A spread row is in several children, so it is numbered from their ends: -2 is the last row. Lists the
+    ``families[start, stop, first child, end of children, is simple]`` of the ``parents``, and counts them.
     """
-    number = 0
-    for piece in range(pieces.shape[1]):
-        size = pieces[1, piece] - pieces[0, piece]
-        shift = DROPPED - size - number if spread[piece] else 0
-        for at in range(np.uint64(pieces[0, piece]), np.uint64(pieces[1, piece])):
-            row = entries[at] & ROW_MASK
-            old_numbers[np.uint64(number)], new_numbers[row] = row, number + shift
-            number += 1
+    number = piece = count = 0
+    for node in range(len(children)):
+        if not node or parents[node] != parents[node - 1]:
+            families[count, 0], families[count, 1] = old_starts[parents[node]], old_starts[parents[node] + 1]
+            families[count, 2] = node
+            count += 1
+        starts[node], spread = number, False
+        while piece < len(pieces) and pieces[piece, CHILD] <= children[node]:
+            low, high, spread = pieces[piece, FROM], pieces[piece, TO], pieces[piece, IS_SPREAD] != 0
+            shift = DROPPED - (high - low) - number if spread else 0
+            for at in range(
+                np.uint64(low), np.uint64(high if pieces[piece, CHILD] == children[node] else low)
+            ):
+                row = entries[at] & ROW_MASK
+                old_numbers[np.uint64(number)], new_numbers[row] = row, number + shift
+                number += 1
+            piece += 1
+        families[count - 1, 3], families[count - 1, 4] = (
+            node + 1,
+            node - families[count - 1, 2] < 2 and not spread,
+        )
+    starts[len(children)] = number
+    return count
 
 
 @Kernel
@@ -131,18 +167,18 @@ def partition(
 ) -> None:
     """Share each feature's entries out among the new nodes, which begin at ``starts``, keeping their order.
 
-    ``families[start, stop, first child, end of children, is simple]`` describes the old nodes. ``out`` may be
-    ``entries`` unless rows are spread. Only families that are not simple need ``node_of`` each new row.
+    ``out`` may be ``entries`` unless rows are spread. Only the families that are not simple need the
+    ``node_of`` each new row.
     """
     cursors = np.empty(len(starts), np.int64)
     one = np.uint64(1)
     for feature in range(len(entries)):
         source, target = entries[feature], out[feature]
-        for family in range(families.shape[1]):
-            low, high = np.uint64(families[0, family]), np.uint64(families[1, family])
-            first, end = families[2, family], families[3, family]
+        for family in range(len(families)):
+            low, high = np.uint64(families[family, 0]), np.uint64(families[family, 1])
+            first, end = families[family, 2], families[family, 3]
             base, middle = starts[first], starts[first + 1]
-            if families[4, family]:
+            if families[family, 4]:
                 # At most two children: write each entry to both, and move on in the one that takes it.
                 left, right = np.uint64(base), np.uint64(0)
                 for at in range(low, high):

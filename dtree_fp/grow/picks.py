@@ -1,4 +1,4 @@
-"""The candidates that a search puts forward."""
+"""The candidates that a search puts forward, and the choice among them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,60 +7,97 @@ from typing import Any
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints, edges, ranges
+from dtree_fp.grow.candidates import TIE
+from dtree_fp.model.kernel import Kernel
 
 # Where missing rows go, if not to a child.
 NONE_MET, SPREAD = -1, -2
 
+# The rows of a table of facts.
+NODE, LANE = 0, 1
+ORDER = 2  # Within the lane, for ties.
+GAP_WAY = 3
+RUNS = 4  # How many routes it has. A cut has none.
+CUT = 5  # Its position. At the end of the known values, it sets those against the missing ones.
+
+NO_ROUTES = np.empty((2, 0), np.int64)
+
 
 @dataclass(frozen=True, eq=False)
 class Picks:
-    """Candidates, each with its ``score``, a column of ``facts``, and ``runs`` of entries that go to children.
+    """Candidates, each with its ``score`` and a column of ``facts``.
 
-    The facts are the node, the lane, the order within the lane for ties, the child that takes missing rows,
-    the position of the cut, and how many runs it has. A cut has no runs; a position at the end of the known
-    values sets those against the missing ones. Otherwise ``runs[end, child]`` lists them pick after pick, and
-    ``notes`` holds what the splitter wants back.
+    For those that are not cuts, ``routes[end, child]`` lists where each run of entries ends and goes, pick
+    after pick, and ``notes`` holds what their splitter wants back.
     """
 
     score: Floats
     facts: Ints
-    runs: Ints
-    notes: Array | None = None
+    routes: Ints
+    notes: Array | None
 
     def __len__(self) -> int:
         return len(self.score)
 
     @staticmethod
-    def of_cuts(score: Floats, node: Ints, lane: Ints, order: Any, gap_way: Any, position: Ints) -> "Picks":
-        facts = np.zeros((6, len(score)), np.int64)
-        facts[0], facts[1], facts[2], facts[3], facts[4] = node, lane, order, gap_way, position
-        return Picks(score, facts, NO_RUNS)
+    def of(
+        score: Floats,
+        node: Any,
+        lane: Any,
+        order: Any,
+        gap_way: Any,
+        runs: Any = 0,
+        routes: Ints = NO_ROUTES,
+        notes: Array | None = None,
+        cut: Any = 0,
+    ) -> "Picks":
+        facts = np.empty((6, len(score)), np.int64)
+        facts[NODE], facts[LANE], facts[ORDER] = node, lane, order
+        facts[GAP_WAY], facts[RUNS], facts[CUT] = gap_way, runs, cut
+        return Picks(score, facts, routes, notes)
 
     @staticmethod
     def joined(parts: "Sequence[Picks]") -> "Picks":
         if len(parts) <= 1:
-            return parts[0] if parts else Picks(np.empty(0), np.empty((6, 0), np.int64), NO_RUNS)
+            return parts[0] if parts else Picks.of(np.empty(0), 0, 0, 0, 0)
         notes = None
         if any(part.notes is not None for part in parts):
             notes = np.concatenate([np.full(len(p), None) if p.notes is None else p.notes for p in parts])
-        columns = zip(*((part.score, part.facts, part.runs) for part in parts), strict=True)
-        score, facts, runs = (np.concatenate(column, axis=-1) for column in columns)
-        return Picks(score, facts, runs, notes)
+        columns = zip(*((part.score, part.facts, part.routes) for part in parts), strict=True)
+        score, facts, routes = (np.concatenate(column, axis=-1) for column in columns)
+        return Picks(score, facts, routes, notes)
 
     def take(self, chosen: Ints) -> "Picks":
-        runs, sizes = self.runs, self.facts[5]
-        if runs.size:
-            runs = runs.take(ranges(edges(sizes)[chosen], sizes[chosen]), axis=1)
+        routes, sizes = self.routes, self.facts[RUNS]
+        if routes.size:
+            routes = routes.take(ranges(edges(sizes)[chosen], sizes[chosen]), axis=1)
         notes = None if self.notes is None else self.notes[chosen]
-        return Picks(self.score[chosen], self.facts.take(chosen, axis=1), runs, notes)
+        return Picks(self.score[chosen], self.facts.take(chosen, axis=1), routes, notes)
+
+    def winners(self, heats: Ints, count: int) -> "Picks":
+        """In each of so many heats, the first pick within rounding of the best: by lane, then by its order."""
+        winner = _first_best(2 * len(self), self.score, self.facts, heats, np.full(count, -np.inf))
+        return self.take(winner[winner >= 0])
 
     @property
-    def node(self) -> Ints:
-        return self.facts[0]  # type: ignore[no-any-return]
+    def node(self) -> Array:
+        return self.facts[NODE, :]
 
     @property
-    def lane(self) -> Ints:
-        return self.facts[1]  # type: ignore[no-any-return]
+    def lane(self) -> Array:
+        return self.facts[LANE, :]
 
 
-NO_RUNS = np.empty((2, 0), np.int64)
+@Kernel
+def _first_best(scores: Floats, facts: Ints, heats: Ints, best: Floats) -> Ints:
+    winner = np.empty(len(best), np.int64)
+    for heat in range(len(best)):
+        winner[heat] = -1
+    for pick in range(len(scores)):
+        best[heats[pick]] = max(best[heats[pick]], scores[pick])
+    for pick in range(len(scores)):
+        top, held = best[heats[pick]], winner[heats[pick]]
+        ahead = facts[LANE, held] - facts[LANE, pick] or facts[ORDER, held] - facts[ORDER, pick]
+        if top > -np.inf and scores[pick] >= top - TIE * abs(top) and (held < 0 or ahead > 0):
+            winner[heats[pick]] = pick
+    return winner

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_fp.data.arrays import Floats, Ints, edges, owners, ranges
-from dtree_fp.grow.frontier import Frontier, Pieces
+from dtree_fp.data.arrays import Floats, Ints, edges
+from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.job import Job
-from dtree_fp.grow.picks import SPREAD, Picks
+from dtree_fp.grow.moving import CHILD, FROM, IS_SPREAD, TO, Pieces
+from dtree_fp.grow.picks import CUT, GAP_WAY, LANE, NODE, RUNS, SPREAD, Picks
+from dtree_fp.grow.ranking import MISSING, ROW_MASK
 from dtree_fp.grow.splitter import GroupSplitter
+from dtree_fp.model.kernel import Kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +19,7 @@ class Plan:
     """The children of some picks, numbered in order: pick ``i`` has ``arity[i]``, from ``first_child[i]`` on.
 
     ``around[below, above]`` are the codes on both sides of a cut, where NaN above means "is missing".
-    ``run_codes`` has the code of each run, and ``unknown`` the weight that each pick spreads.
+    ``run_codes`` has the code of each route's run, and ``unknown`` the weight that each pick spreads.
     """
 
     picks: Picks
@@ -29,60 +32,83 @@ class Plan:
 
     @staticmethod
     def of(job: Job, frontier: Frontier, picks: Picks) -> "Plan":
-        node, lane, _, gap_way, cut, run_count = picks.facts
-        start, stop = frontier.span(job.features[lane], node)
-        known, arity = frontier.known_ends(start, stop), _arity(job, picks)
-        first_child, flip = edges(arity), job.upper_first[lane]
-        first, is_cut = first_child[:-1], run_count == 0
-        cut = np.where(is_cut, cut, start + 1)
-        # As rows of start, stop and child. Pieces that come out empty are dropped below.
-        parts = [
-            [start, np.where(is_cut, cut, start), first + flip],
-            [cut, np.where(is_cut, known, cut), first + 1 - flip],
-        ]
-        run_codes, unknown = np.empty(0), np.zeros(len(picks))
-        if picks.runs.size:
-            ends, ways = picks.runs
-            begins = np.roll(ends, 1)
-            begins[edges(run_count)[:-1][~is_cut]] = start[~is_cut]
-            parts.append([begins, ends, first.repeat(run_count) + ways])
-            run_codes = frontier.codes_at(begins)
-        if known is not stop and not job.spreads:
-            parts.append([known, stop, first + gap_way])
-        table = np.concatenate(parts, axis=1)
-        table = table.compress(table[0] < table[1], axis=1)
-        share = np.ones(table.shape[1])
-        known_pieces = len(share)
-        if job.spreads and (gap_way == SPREAD).any():
-            unknown = job.layout.weights(frontier.sum_spans(known, stop))
-            children, shares = _shares(job, frontier, table, first_child, (gap_way == SPREAD).nonzero()[0])
-            owner = owners(arity)[children]
-            table = np.concatenate([table, [known[owner], stop[owner], children]], axis=1)
-            share = np.concatenate([share, shares])
-        order = table[2].argsort(kind="stable")
-        pieces = Pieces(table[:2].take(order, axis=1), table[2, order], share[order], order >= known_pieces)
-        around = frontier.codes_at(np.array([cut - 1, cut]))
-        return Plan(picks, arity, first_child, pieces, around, run_codes, unknown)
+        count, runs, first_child = len(picks), picks.routes.shape[1], edges(arity := _arity(job, picks))
+        room = 3 * count + runs + (int(first_child[-1]) if job.spreads else 0)
+        table, shares, known = np.zeros((room, 4), np.int64), np.ones(room), np.zeros(first_child[-1])
+        around, run_codes, unknown = np.zeros((2, count)), np.empty(runs), np.zeros(count)
+        rows = frontier.entries, frontier.starts, frontier.rows, frontier.weights, job.data.codes
+        choices = picks.facts, picks.routes, job.features, job.upper_first, first_child
+        listed = _list_pieces(5 * room, *rows, *choices, table, shares, known, around, run_codes, unknown)
+        order = table[:listed, CHILD].argsort(kind="stable")
+        return Plan(
+            picks,
+            arity,
+            first_child,
+            Pieces(table.take(order, axis=0), shares[order]),
+            around,
+            run_codes,
+            unknown,
+        )
 
 
 def _arity(job: Job, picks: Picks) -> Ints:
     arity = np.full(len(picks), 2)
-    for at in picks.facts[5].nonzero()[0].tolist():
-        lane = job.lanes[picks.lane[at]]
-        assert isinstance(lane.splitter, GroupSplitter)
-        note = None if picks.notes is None else picks.notes[at]
-        arity[at] = lane.splitter.arity(job.data.schema.features[lane.feature], note)
+    for splitter, own in job.splitters if picks.routes.size else ():
+        if isinstance(splitter, GroupSplitter) and len(
+            at := (own[picks.lane] * picks.facts[RUNS]).nonzero()[0]
+        ):
+            notes = () if picks.notes is None else picks.notes[at].tolist()
+            arity[at] = splitter.arity(job.data.schema, job.features[picks.lane[at]], notes)
     return arity
 
 
-def _shares(
-    job: Job, frontier: Frontier, table: Ints, first_child: Ints, spreading: Ints
-) -> tuple[Ints, Floats]:
-    """The children that get part of their parent's missing rows, and their shares of its known weight."""
-    arity = np.diff(first_child)[spreading]
-    children = ranges(first_child[spreading], arity)
-    mine = np.isin(table[2], children, kind="table")
-    weights = job.layout.weights(frontier.sum_spans(table[0, mine], table[1, mine]))
-    known = np.bincount(table[2, mine], weights, first_child[-1])[children]
-    family = np.add.reduceat(known, edges(arity)[:-1]).repeat(arity)
-    return children[known > 0], known[known > 0] / family[known > 0]
+@Kernel
+def _list_pieces(
+    entries: Ints,
+    starts: Ints,
+    rows: Ints,
+    weights: Floats,
+    codes: Floats,
+    facts: Ints,
+    routes: Ints,
+    features: Ints,
+    upper_first: Ints,
+    first_child: Ints,
+    table: Ints,
+    shares: Floats,
+    known: Floats,
+    around: Floats,
+    run_codes: Floats,
+    unknown: Floats,
+) -> int:
+    """List each pick's pieces that hold rows, its missing rows last, and look up the codes that it needs."""
+    listed = route = 0
+    for pick in range(facts.shape[1]):
+        feature, flip, first = features[facts[LANE, pick]], upper_first[facts[LANE, pick]], first_child[pick]
+        column, base, runs = entries[feature], feature * entries.shape[1], facts[RUNS, pick]
+        start, end = starts[facts[NODE, pick]], starts[facts[NODE, pick] + 1]
+        stop, spreads, total = end, facts[GAP_WAY, pick] == SPREAD, 0.0
+        while column[stop - 1] >= MISSING:
+            stop -= 1
+            unknown[pick] += spreads * (weights[column[stop] & ROW_MASK] if len(weights) else 1.0)
+        for part in range(runs or 2):
+            if runs:
+                to, child = routes[0, route] - base, first + routes[1, route]
+                run_codes[route] = codes[feature, rows[column[start] & ROW_MASK]]
+                route += 1
+            else:
+                to, child = stop if part else facts[CUT, pick] - base, first + (part ^ flip)
+                around[part, pick] = codes[feature, rows[column[start if part else to - 1] & ROW_MASK]]
+            table[listed, FROM], table[listed, TO], table[listed, CHILD] = base + start, base + to, child
+            listed += int(start < to)
+            for at in range(start, to if spreads else start):
+                weight = weights[column[at] & ROW_MASK] if len(weights) else 1.0
+                known[child] += weight
+                total += weight
+            start = to
+        for child in range(first, first_child[pick + 1] if stop < end else first):
+            if known[child] > 0 or child - first == facts[GAP_WAY, pick]:
+                table[listed, FROM], table[listed, TO], table[listed, CHILD] = base + stop, base + end, child
+                table[listed, IS_SPREAD], shares[listed] = spreads, known[child] / total if spreads else 1.0
+                listed += 1
+    return listed

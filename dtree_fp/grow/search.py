@@ -6,13 +6,14 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, owners, ranges, run_starts
 from dtree_fp.data.folds import mixed
-from dtree_fp.grow.candidates import lowest_tie
-from dtree_fp.grow.contest import ALL_DRAWN, Contest, width_batches
+from dtree_fp.grow.candidates import padded, width_batches
+from dtree_fp.grow.contest import ALL_DRAWN, Contest
 from dtree_fp.grow.cuts import count_cuts, search_cuts
 from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.groups import search_groups
 from dtree_fp.grow.job import Job
-from dtree_fp.grow.picks import Picks
+from dtree_fp.grow.moving import CHILD, FROM, IS_SPREAD, TO
+from dtree_fp.grow.picks import RUNS, Picks
 from dtree_fp.grow.plan import Plan
 from dtree_fp.grow.scorer import TwoStage
 from dtree_fp.grow.splitter import CutSplitter
@@ -23,7 +24,7 @@ def best_splits(job: Job, frontier: Frontier, depth: int, paths: Array | None) -
     if not isinstance(job.scorer, TwoStage):
         return _search(_contest(job, frontier, depth, paths, by_feature=False), spare_last_resorts=True)
     finalists = best_of_each_feature(job, frontier, depth, paths, spare_last_resorts=True)
-    return _winners(finalists, finalists.node, len(frontier))
+    return finalists.winners(finalists.node, len(frontier))
 
 
 def best_of_each_feature(
@@ -52,7 +53,7 @@ def _search(contest: Contest, spare_last_resorts: bool) -> Picks:
             unsplit[picks.node] = False
         found += _contenders(contest, unsplit.nonzero()[0], True) if unsplit.any() else []
     picks = Picks.joined(found)
-    return _winners(picks, contest.heats(picks.lane, picks.node), len(contest.bar))
+    return picks.winners(contest.heats(picks.lane, picks.node), len(contest.bar))
 
 
 def _contenders(contest: Contest, nodes: Ints, last_resort: bool | None) -> list[Picks]:
@@ -63,20 +64,6 @@ def _contenders(contest: Contest, nodes: Ints, last_resort: bool | None) -> list
         elif not last_resort:
             found += search_cuts(contest, own.nonzero()[0], nodes)
     return found
-
-
-def _winners(picks: Picks, heats: Ints, count: int) -> Picks:
-    """In each heat, the first pick within rounding of the best: by lane, then by its order in the lane."""
-    best = np.full(count, -np.inf)
-    np.maximum.at(best, heats, picks.score)
-    tied = ((picks.score >= lowest_tie(best[heats])) & (picks.score > -np.inf)).nonzero()[0]
-    rank = picks.lane[tied] << 40 | picks.facts[2, tied]
-    first = np.full(count, np.iinfo(np.int64).max)
-    np.minimum.at(first, heats[tied], rank)
-    tied = tied[rank == first[heats[tied]]]
-    winner = np.full(count, -1)
-    winner[heats[tied]] = tied
-    return picks.take(winner[winner >= 0])
 
 
 def _drawn(job: Job, frontier: Frontier, paths: Array) -> Bools:
@@ -103,13 +90,13 @@ def _second_scores(contest: Contest, scorer: TwoStage, finalists: Picks) -> Floa
     job, frontier = contest.job, contest.frontier
     plan = Plan.of(job, frontier, finalists)
     # Sum the branches that hold rows, and leave the empty ones out.
-    pieces = plan.pieces.take((~plan.pieces.spread).nonzero()[0])
-    firsts = run_starts(pieces.child)
-    sums = np.add.reduceat(frontier.sum_spans(pieces.spans[0], pieces.spans[1]), firsts, axis=1)
-    widths = np.bincount(owners(plan.arity)[pieces.child[firsts]], minlength=len(finalists))
+    pieces = plan.pieces.table[plan.pieces.table[:, IS_SPREAD] == 0]
+    firsts = run_starts(pieces[:, CHILD])
+    sums = np.add.reduceat(frontier.sum_spans(pieces[:, FROM], pieces[:, TO]), firsts, axis=1)
+    widths = np.bincount(owners(plan.arity)[pieces[firsts, CHILD]], minlength=len(finalists))
     offsets, features = edges(widths), job.features[finalists.lane]
     tried = np.ones(len(finalists), np.int64)
-    cuts = (finalists.facts[5] == 0).nonzero()[0]
+    cuts = (finalists.facts[RUNS] == 0).nonzero()[0]
     if len(cuts):
         lanes, nodes = finalists.lane[cuts], finalists.node[cuts]
         tried[cuts] = count_cuts(contest, np.unique(lanes), np.unique(nodes))[lanes, nodes]
@@ -118,9 +105,7 @@ def _second_scores(contest: Contest, scorer: TwoStage, finalists: Picks) -> Floa
     entrants, scores = np.diff(starts, append=len(finalists)), np.empty(len(finalists))
     for batch in width_batches(np.maximum.reduceat(widths, starts), job.layout.size * int(entrants.max())):
         at = ranges(starts[batch], entrants[batch])
-        branch = np.arange(widths[at].max())[:, None]
-        totals = sums.take(offsets[at] + np.minimum(branch, widths[at] - 1), axis=1) * (branch < widths[at])
-        c = contest.candidates(totals.transpose(1, 0, 2), features[at], plan.unknown[at])
+        c = contest.candidates(padded(sums, offsets[at], widths[at]), features[at], plan.unknown[at])
         node = owners(entrants[batch])
         scores[at] = scorer.rescore(replace(c, score=finalists.score[at], node=node, tried=tried[at]))
     return scores

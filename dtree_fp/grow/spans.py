@@ -74,18 +74,6 @@ def open_spans(
 
 
 @Kernel
-def known_ends(entries: Ints, starts: Ints, stops: Ints) -> Ints:
-    """Where the missing values of each span begin."""
-    ends = np.empty(len(starts), np.int64)
-    for span in range(len(starts)):
-        end = stops[span]
-        while end > starts[span] and entries[end - 1] >= MISSING:
-            end -= 1
-        ends[span] = end
-    return ends
-
-
-@Kernel
 def find_edges(
     entries: Ints,
     labels: Array,

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from dtree_fp.data.arrays import ROUNDING, Array, Floats, Ints, edges, objects
+from dtree_fp.data.arrays import ROUNDING, Array, Floats, Ints, edges, first_reaching, objects
 from dtree_fp.data.schema import Feature, Schema, label_order
 from dtree_fp.grow.job import Job
-from dtree_fp.grow.picks import NONE_MET, Picks
+from dtree_fp.grow.picks import GAP_WAY, LANE, NONE_MET, RUNS, Picks
 from dtree_fp.grow.plan import Plan
 from dtree_fp.grow.splitter import CutSplitter, GroupSplitter
 from dtree_fp.model.bulk import alike, many, unchecked
@@ -44,7 +44,7 @@ class Recipes:
 
 def make_splits(job: Job, recipes: Recipes) -> Array:
     """The `Split` of each recipe. Missing values that training never met go to the heaviest child."""
-    _, lane, _, gap_way, _, run_count = recipes.picks.facts
+    lane, gap_way, run_count = (recipes.picks.facts[each] for each in (LANE, GAP_WAY, RUNS))
     features, heaviest = job.features[lane], _heaviest(recipes.weights, recipes.arity)
     takers, assumed = np.where(gap_way < 0, heaviest, gap_way), gap_way == NONE_MET
     is_cut = (run_count == 0) & ~np.isnan(recipes.around[1])
@@ -67,10 +67,11 @@ def make_splits(job: Job, recipes: Recipes) -> Array:
 
 def _heaviest(weights: Floats, arity: Ints) -> Ints:
     """In each family, the first child within rounding of the heaviest."""
-    first = edges(arity)[:-1]
-    heavy = weights >= np.maximum.reduceat(weights, first).repeat(arity) * (1 - ROUNDING)
-    positions = heavy.nonzero()[0]
-    return positions[positions.searchsorted(first)] - first
+    bounds = edges(arity)
+    return (
+        first_reaching(weights, bounds, np.maximum.reduceat(weights, bounds[:-1]) * (1 - ROUNDING))
+        - bounds[:-1]
+    )
 
 
 def _number_cuts(
@@ -101,8 +102,8 @@ def _other_splits(
     job: Job, recipes: Recipes, wanted: Ints, details: Iterable[tuple[Any, ...]]
 ) -> list[Split]:
     """The splits that are not cuts of numbers. Equal ones are made once."""
-    picks, bounds = recipes.picks, edges(recipes.picks.facts[5])
-    codes, ways = tuple(recipes.run_codes.tolist()), tuple(picks.runs[1].tolist())
+    picks, bounds = recipes.picks, edges(recipes.picks.facts[RUNS])
+    codes, ways = tuple(recipes.run_codes.tolist()), tuple(picks.routes[1].tolist())
     runs = map(slice, bounds[wanted].tolist(), bounds[wanted + 1].tolist())
     notes = [None] * len(wanted) if picks.notes is None else picks.notes[wanted].tolist()
     make = cache(partial(_other_split, job))

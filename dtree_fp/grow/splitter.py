@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
-from dtree_fp.data.arrays import Array, Bools, Floats, Ints
+import numpy as np
+
+from dtree_fp.data.arrays import Bools, Floats, Ints, edges
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError, suggestion
+from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.schema import Feature, Schema
 from dtree_fp.grow.candidates import Layout
 from dtree_fp.grow.functions import check_whole
@@ -123,57 +126,77 @@ class CutSplitter(Splitter):
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """The distinct known values of some columns, where a *column* is one feature within one node.
+    """The distinct values of some columns, where a *column* is one feature within one node.
 
-    ``sums[run, sum, column]`` is laid out as ``layout`` says. ``codes[run, column]`` rise, and ``reached`` counts
-    the rows up to the end of each. A column has ``sizes`` runs, and zeros after those. ``free`` says that the score is the
-    gain of a concave impurity, and that no minimum weight applies.
+    Column ``i`` has the runs from ``bounds[i]`` up to ``bounds[i + 1]``, in rising order. ``sums[sum, run]`` is
+    laid out as ``layout`` says. ``free`` says that with two classes, or in regression, the best grouping of
+    the runs is a cut of their order by mean.
     """
 
     sums: Floats
-    codes: Floats
-    reached: Ints
-    sizes: Ints
+    bounds: Ints
     features: Ints
     layout: Layout
     free: bool
+    look_up: Callable[[], tuple[Floats, Ints]]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return self.bounds[1:] - self.bounds[:-1]
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The sums of each column."""
+        return np.add.reduceat(self.sums, self.bounds[:-1], axis=1)
+
+    @cached_property
+    def values(self) -> tuple[Floats, Ints]:
+        """The code of each run, and how many rows it has."""
+        return self.look_up()
 
 
 @dataclass(frozen=True, eq=False)
 class Offer:
-    """Candidates for some ``columns`` of a `Runs`, as ``sums[branch, sum, attempt, column]``.
+    """Candidates, as ``sums[branch, sum, candidate]``. On a tie the first wins.
 
-    Only the ``valid[attempt, column]`` ones count, and on a tie the first attempt wins. Given one attempt for
-    each of some of the columns, ``ways(attempts, positions)`` gives the child of each ``[run, position]``, and
-    ``notes`` gives anything that `GroupSplitter.conditions` will want. ``children[branch, column]`` is the child
-    that a branch stands for, if that is not its position. A ``late`` offer loses ties even to "is missing".
+    Those from ``bounds[i]`` up to ``bounds[i + 1]`` are for the column ``columns[i]``. Given some candidates
+    and their columns, ``ways`` lists the child of each of their runs, and ``notes`` gives anything that
+    `GroupSplitter.conditions` will want. ``children[branch, candidate]`` is the child that a branch stands
+    for, if that is not its position.
     """
 
     columns: Ints
+    bounds: Ints
     sums: Floats
-    valid: Bools
     ways: Callable[[Ints, Ints], Ints]
-    notes: Callable[[Ints, Ints], Sequence[Any]] | None = None
+    notes: Callable[[Ints], Sequence[Any]] | None = None
     children: Ints | None = None
-    late: bool = False
+
+    @staticmethod
+    def of(columns: Ints, counts: Ints, *candidates: Any, **options: Any) -> "Offer":
+        """An offer with so many candidates for each column, perhaps none."""
+        return Offer(columns[counts > 0], edges(counts[counts > 0]), *candidates, **options)
 
 
 class GroupSplitter(Splitter):
     """Offers ways to share a node's distinct values out among children."""
 
+    # Whether it places missing rows itself, given them as one more run. Else the engine tries them in turn.
+    takes_gaps: ClassVar[bool] = False
+
     def covers(self, feature: Feature) -> bool:
         return not feature.ordered
 
-    def last_resort(self, levels: Ints, weight: Floats) -> Array | bool:
+    def last_resort(self, levels: Ints, weight: Floats) -> Bools:
         """Which columns to use only if nothing else separates a node's rows."""
-        return False
+        return np.zeros(len(levels), np.bool_)
 
     @abstractmethod
     def offers(self, runs: Runs) -> Iterator[Offer]:
         """The candidates, in the order in which they win ties."""
 
-    def arity(self, feature: Feature, note: Any) -> int:
-        """How many children a candidate has."""
+    def arity(self, schema: Schema, features: Ints, notes: Sequence[Any]) -> Sequence[int] | int:
+        """How many children each of some winners has."""
         return 2
 
     @abstractmethod

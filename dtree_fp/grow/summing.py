@@ -41,7 +41,7 @@ def sum_to_edges(
         span, last = kept[index], bounds[index + 1]
         at, one, two, three = np.uint64(spans[span, START]), 0.0, 0.0, 0.0
         if len(bases):
-            one, two, three = bases[span, 0, 0], bases[span, 0, 1], bases[span, 0, size - 1]
+            one, two, three = bases[span, 0, 0], bases[span, 0, 1], bases[span, 0, min(2, size - 1)]
         if total is not None:
             for each in range(size):
                 total[each] = bases[span, 0, each] if len(bases) else 0

@@ -81,7 +81,7 @@ class Router:
             )
 
         with workers() as team:
-            team.map(route_band, range(0, count, ROWS_A_CALL), threaded=True)
+            team.map(route_band, range(0, count, ROWS_A_CALL))
         return reached
 
 

@@ -7,10 +7,11 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from dtree_fp.data.arrays import Array, Floats, Ints, frozen
+from dtree_fp.data.arrays import Array, Floats, Ints, frozen, ranges
 from dtree_fp.data.dataset import decoded
 from dtree_fp.data.errors import DataError, StrategyError
-from dtree_fp.data.schema import Feature
+from dtree_fp.data.schema import Feature, Schema
+from dtree_fp.grow.candidates import padded, width_batches
 from dtree_fp.grow.functions import Wrapper, checked_function
 from dtree_fp.grow.splits import level_sets
 from dtree_fp.grow.splitter import GroupSplitter, Offer, Runs, Splitter
@@ -22,12 +23,18 @@ from dtree_fp.model.steps import Steps
 @dataclass(frozen=True, repr=False)
 class Multiway(GroupSplitter):
     def offers(self, runs: Runs) -> Iterator[Offer]:
-        levels, columns = runs.codes.astype(np.int64), np.arange(len(runs.sizes))
-        valid = runs.sizes[None] > 1
-        yield Offer(columns, runs.sums[:, :, None], valid, lambda _, at: levels[:, at], children=levels)
+        levels, varied = runs.values[0].astype(np.int64), (runs.sizes > 1).nonzero()[0]
 
-    def arity(self, feature: Feature, note: Any) -> int:
-        return len(feature.levels)
+        def ways(chosen: Ints, at: Ints) -> Ints:
+            return levels[ranges(runs.bounds[at], runs.sizes[at])]
+
+        for batch in width_batches(runs.sizes[varied], runs.layout.size):
+            starts, sizes = runs.bounds[varied[batch]], runs.sizes[varied[batch]]
+            sums, children = padded(runs.sums, starts, sizes), padded(levels[None], starts, sizes)[:, 0]
+            yield Offer.of(varied[batch], np.ones_like(sizes), sums, ways, children=children)
+
+    def arity(self, schema: Schema, features: Ints, notes: Sequence[Any]) -> Sequence[int]:
+        return [len(schema.features[at].levels) for at in features.tolist()]
 
     def conditions(
         self, feature: Feature, codes: Sequence[float], ways: Sequence[int], heaviest: int, note: Any
@@ -47,11 +54,18 @@ def multiway() -> Splitter:
 @dataclass(frozen=True, repr=False)
 class OneVsRest(GroupSplitter):
     def offers(self, runs: Runs) -> Iterator[Offer]:
+        columns = (runs.sizes > 1).nonzero()[0]
+        sizes = runs.sizes[columns]
         # Backwards, since the greatest level wins a tie.
-        one, run = runs.sums[::-1].transpose(1, 0, 2), np.arange(len(runs.sums))[:, None]
-        sums = np.array([one, one.sum(axis=1, keepdims=True) - one])
-        valid = (run[::-1] < runs.sizes) & (runs.sizes > 1)
-        yield Offer(np.arange(len(runs.sizes)), sums, valid, lambda attempts, _: 1 * (run[::-1] != attempts))
+        singled = -ranges(1 - runs.bounds[columns + 1], sizes)
+        one = runs.sums.take(singled, axis=1)
+
+        def ways(chosen: Ints, at: Ints) -> Ints:
+            return 1 * (ranges(runs.bounds[at], runs.sizes[at]) != singled[chosen].repeat(runs.sizes[at]))
+
+        yield Offer.of(
+            columns, sizes, np.array([one, runs.totals[:, columns].repeat(sizes, axis=1) - one]), ways
+        )
 
     def conditions(
         self, feature: Feature, codes: Sequence[float], ways: Sequence[int], heaviest: int, note: Any
@@ -95,18 +109,14 @@ class Custom(Wrapper, GroupSplitter):
 
     def offers(self, runs: Runs) -> Iterator[Offer]:
         for column in (runs.sizes > 1).nonzero()[0].tolist():
-            feature, size = runs.layout.schema.features[runs.features[column]], runs.sizes[column]
-            codes, sums = runs.codes[:size, column], runs.sums[:size, :, column]
-            values, weights = (
-                codes.repeat(np.diff(runs.reached[:size, column], prepend=0)),
-                runs.layout.weights(sums, axis=1),
+            feature, own = (
+                runs.layout.schema.features[runs.features[column]],
+                slice(*runs.bounds[column : column + 2]),
             )
-            given = NodeColumn(
-                feature.name, decoded(feature, values), decoded(feature, codes), frozen(weights)
-            )
-            if splits := self._checked(self.fn(given), feature):
-                tests = Steps.of(runs.layout.schema, ((each.feature, each.conditions) for each in splits))
-                yield _offer(column, splits, tests, codes, sums)
+            codes, rows, sums = runs.values[0][own], runs.values[1][own], runs.sums[:, own]
+            values, weights = decoded(feature, codes.repeat(rows)), frozen(runs.layout.weights(sums))
+            returned = self.fn(NodeColumn(feature.name, values, decoded(feature, codes), weights))
+            yield _offer(runs.layout.schema, column, self._checked(returned, feature), codes, sums)
 
     def _checked(self, returned: Any, feature: Feature) -> list[Split]:
         many = isinstance(returned, Iterable) and not isinstance(returned, str)
@@ -122,8 +132,8 @@ class Custom(Wrapper, GroupSplitter):
         except DataError as error:
             raise StrategyError(f"{self!r} returned a split that does not fit. {error}") from None
 
-    def arity(self, feature: Feature, note: Any) -> int:
-        return len(note.conditions)
+    def arity(self, schema: Schema, features: Ints, notes: Sequence[Any]) -> Sequence[int]:
+        return [len(split.conditions) for split in notes]
 
     def conditions(
         self, feature: Feature, codes: Sequence[float], ways: Sequence[int], heaviest: int, note: Any
@@ -131,19 +141,22 @@ class Custom(Wrapper, GroupSplitter):
         return note.conditions  # type: ignore[no-any-return]
 
 
-def _offer(column: int, splits: list[Split], tests: Steps, codes: Floats, sums: Floats) -> Offer:
-    """One column's splits. Those that leave all its known values together do not count."""
-    totals = np.zeros((max(len(split.conditions) for split in splits), sums.shape[1], len(splits), 1))
-    valid = np.empty((len(splits), 1), np.bool_)
-    for attempt in range(len(splits)):
-        ways = tests.ways(attempt, codes)
-        np.add.at(totals[:, :, attempt, 0], ways, sums)
-        valid[attempt] = ways.min() < ways.max()
-
-    def ways_of(attempts: Ints, _: Ints) -> Ints:
-        return tests.ways(attempts[0], codes)[:, None]
-
-    return Offer(np.array([column]), totals, valid, ways_of, lambda attempts, _: [splits[attempts[0]]])
+def _offer(schema: Schema, column: int, splits: list[Split], codes: Floats, sums: Floats) -> Offer:
+    """One column's splits, but for those that leave all its known values together."""
+    tests = Steps.of(schema, ((split.feature, split.conditions) for split in splits))
+    totals = np.zeros((max((len(split.conditions) for split in splits), default=0), len(sums), len(splits)))
+    separating = []
+    for at in range(len(splits)):
+        ways = tests.ways(at, codes)
+        np.add.at(totals[:, :, at], ways, sums.T)
+        separating += [at] if ways.min() < ways.max() else []
+    return Offer.of(
+        np.array([column]),
+        np.array([len(separating)]),
+        totals[:, :, separating],
+        ways=lambda chosen, _: tests.ways(separating[chosen[0]], codes),
+        notes=lambda chosen: [splits[separating[chosen[0]]]],
+    )
 
 
 Kind = Literal["ordered", "categorical"]

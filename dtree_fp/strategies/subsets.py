@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from dtree_fp.data.arrays import Array, Floats, Ints, frozen
+from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, frozen, ranges
 from dtree_fp.data.schema import Feature
-from dtree_fp.grow.candidates import SUMS_A_BATCH
+from dtree_fp.grow.candidates import SUMS_A_BATCH, padded
 from dtree_fp.grow.scorer import quotient
 from dtree_fp.grow.splits import level_sets
 from dtree_fp.grow.splitter import GroupSplitter, Offer, Runs, Splitter
 from dtree_fp.model.conditions import Condition
+from dtree_fp.model.kernel import Kernel
 
 MOST_LEVELS_ENUMERATED = 12
 MOST_CLASS_ORDERS = 8
@@ -24,31 +25,27 @@ ID_LEVELS = ID_WEIGHT = 10
 
 @dataclass(frozen=True, repr=False)
 class Subsets(GroupSplitter):
-    def last_resort(self, levels: Ints, weight: Floats) -> Array:
+    takes_gaps = True
+
+    def last_resort(self, levels: Ints, weight: Floats) -> Bools:
         return (levels > ID_LEVELS) & (weight < ID_WEIGHT * levels)
 
     def offers(self, runs: Runs) -> Iterator[Offer]:
-        """The cuts of the first order lead, so that skipping the others, where exact, changes no tie."""
-        everyone, layout = np.arange(len(runs.sizes)), runs.layout
-        weights = layout.weights(runs.sums, axis=1)
-        means = quotient(runs.sums[:, layout.measured], weights[:, None])
-        if layout.schema.classes:
-            totals = runs.sums[:, layout.measured].sum(axis=0)
-            by_weight = np.argsort(-(totals / totals.max(axis=0)).round(10), axis=0, kind="stable")
-            classes = np.count_nonzero(totals, axis=0)
-            yield _cuts(runs, everyone, -means[:, by_weight[0], everyone])
+        """The first order's cuts come first, so that skipping the rest, where that is exact, changes no tie."""
+        layout, everyone = runs.layout, np.arange(len(runs.sizes))
+        weights = layout.weights(runs.sums)
+        means, unsettled = quotient(runs.sums[layout.measured], weights), runs.sizes > 2
+        if not layout.schema.classes:
+            scale = np.sqrt(np.maximum.reduceat(means[1], runs.bounds[:-1]))
+            yield _cuts(runs, everyone, quotient(means[0], scale.repeat(runs.sizes)))
+        elif layout.masses <= 2:
+            yield _cuts(runs, everyone, means[-1])
         else:
-            classes = np.full(len(everyone), 2)
-            yield _cuts(runs, everyone, quotient(means[:, 0], np.sqrt(means[:, 1].max(axis=0))))
-
-        wide = runs.sizes > MOST_LEVELS_ENUMERATED
-        if len(mixed := (wide & (classes > 2)).nonzero()[0]):
-            yield _cuts(runs, mixed, _principal_scores(means[..., mixed], weights[:, mixed]))
-            for rank in range(1, min(MOST_CLASS_ORDERS, classes[mixed].max())):
-                mixed = mixed[classes[mixed] > rank]
-                yield _cuts(runs, mixed, -means[:, by_weight[rank, mixed], mixed])
-        unsettled = ~wide & (runs.sizes > 2) & ((classes > 2) | (not runs.free))
-        for size in np.unique(runs.sizes[unsettled]).tolist():
+            yield from _class_orders(runs, means, weights)
+        if runs.free:
+            unsettled &= layout.masses > 2 and np.count_nonzero(runs.totals[: layout.masses], axis=0) > 2
+        unsettled &= runs.sizes <= MOST_LEVELS_ENUMERATED
+        for size in sorted(set(runs.sizes[unsettled].tolist())):
             columns, count = (
                 (unsettled & (runs.sizes == size)).nonzero()[0],
                 SUMS_A_BATCH // (layout.size << size) + 1,
@@ -59,7 +56,8 @@ class Subsets(GroupSplitter):
     def conditions(
         self, feature: Feature, codes: Sequence[float], ways: Sequence[int], heaviest: int, note: Any
     ) -> Sequence[Condition]:
-        return level_sets(feature, codes, ways, heaviest, 2)
+        # If the missing rows stand alone, all levels go the other way, unseen ones too.
+        return level_sets(feature, codes, ways, heaviest if len(set(ways)) > 1 else ways[0], 2)
 
     def __repr__(self) -> str:
         return "subsets()"
@@ -68,49 +66,95 @@ class Subsets(GroupSplitter):
 def subsets() -> Splitter:
     """Two groups of a categorical feature's levels, as in CART.
 
-    The best grouping is found for up to 12 levels in a node, and for any number where the scorer is the gain
-    of variance, or of a concave impurity with two classes, and there is no minimum weight.
+    The best grouping is found for up to 12 levels in a node. It is found for any number where no minimum
+    weight applies and the scorer is the gain of variance or, with two classes, of a concave impurity.
     """
     return Subsets()
 
 
+def _class_orders(runs: Runs, shares: Floats, weights: Floats) -> Iterator[Offer]:
+    """By the share of the heaviest class; and for too many levels to enumerate, in several more ways."""
+    totals, each = runs.totals[: len(shares)], np.arange(len(weights))
+    by_weight = np.argsort(-(totals / totals.max(axis=0)).round(10), axis=0, kind="stable")
+    yield _cuts(runs, np.arange(len(runs.sizes)), -shares[by_weight[0].repeat(runs.sizes), each])
+    classes = np.count_nonzero(totals, axis=0) * (runs.sizes > MOST_LEVELS_ENUMERATED)
+    for rank in range(min(MOST_CLASS_ORDERS, classes.max())):
+        if len(columns := (classes > max(rank, 2)).nonzero()[0]):
+            sizes = runs.sizes[columns]
+            own = ranges(runs.bounds[columns], sizes)
+            keys = -shares[by_weight[rank, columns].repeat(sizes), own]
+            yield _cuts(
+                runs, columns, keys if rank else _principal_scores(shares[:, own], weights[own], sizes)
+            )
+
+
 def _cuts(runs: Runs, columns: Ints, keys: Floats) -> Offer:
-    """The levels up to each place in the order of their keys, against the rest."""
-    run, sizes = np.arange(len(keys))[:, None], runs.sizes[columns]
+    """The levels up to each place in the order of their keys, which lie within 2 of zero, against the rest."""
+    sizes = runs.sizes[columns]
     # Rounded, keys that are equal but for the order of summing stay in the order of their levels.
-    order = np.argsort(np.where(run < sizes, keys.round(10), np.inf), axis=0, kind="stable")
-    running = runs.sums.transpose(1, 0, 2)[:, order, columns].cumsum(axis=1)
-    sums = np.array([running, running[:, -1:] - running])
+    ranks = ((keys + 2) * 2**33 + 0.3).astype(np.int64) + (columns << 36).repeat(sizes)
+    order = ranges(runs.bounds[columns], sizes)[ranks.argsort(kind="stable")]
+    bounds, place = edges(sizes - 1), np.empty(runs.bounds[-1], np.int64)
+    sums = np.empty((2, len(runs.sums), bounds[-1]))
+    _sum_both_ways(sums.size, runs.sums, order, sizes, sums, place)
 
-    def ways(attempts: Ints, at: Ints) -> Ints:
-        return 1 * (np.argsort(order[:, at], axis=0) > attempts)
+    def ways(chosen: Ints, at: Ints) -> Ints:
+        return 1 * (place[ranges(runs.bounds[at], runs.sizes[at])] > chosen.repeat(runs.sizes[at]))
 
-    return Offer(columns, sums, run < sizes - 1, ways)
+    return Offer.of(columns, sizes - 1, sums, ways)
+
+
+@Kernel
+def _sum_both_ways(sums: Floats, order: Ints, sizes: Ints, sides: Floats, place: Ints) -> None:
+    """Sum each column's runs up to every cut, from both ends. A run's ``place`` is the first cut after it."""
+    first = 0
+    for column in range(len(sizes)):
+        last = first + sizes[column] - 1
+        for each in range(len(sums)):
+            before = after = 0.0
+            for step in range(last - first):
+                before += sums[each, order[first + step]]
+                after += sums[each, order[last - step]]
+                sides[0, each, first + step - column], sides[1, each, last - step - column - 1] = (
+                    before,
+                    after,
+                )
+        for at in range(first, last + 1):
+            place[order[at]] = at - column
+        first = last + 1
 
 
 def _groupings(runs: Runs, columns: Ints, size: int) -> Offer:
     sides = _all_sides(size)
+    count, levels = sides.shape[2], padded(runs.sums, runs.bounds[columns], runs.sizes[columns])
     # Each side is summed for itself, so that an absent class is exactly zero.
-    sums = sides[:, None] @ runs.sums[:size, :, columns].transpose(1, 0, 2)
-    valid = np.ones((sides.shape[1], len(columns)), np.bool_)
-    return Offer(columns, sums, valid, lambda attempts, _: sides[1, attempts].T.astype(np.int64), late=True)
+    sums = (levels.transpose(1, 2, 0).reshape(-1, size) @ sides).reshape(2, len(runs.sums), -1)
+
+    def ways(chosen: Ints, at: Ints) -> Ints:
+        return sides[1].T[chosen % count].astype(np.int64).ravel()
+
+    return Offer.of(columns, np.full(len(columns), count), sums, ways)
 
 
 @lru_cache
 def _all_sides(size: int) -> Floats:
-    """``[side, grouping, level]`` is 1 where the level is on that side. The first level is on the first."""
-    second = (2 * np.arange(1, 2 ** (size - 1))[:, None] >> np.arange(size)) & 1
+    """``[side, level, grouping]`` is 1 where the level is on that side. The first level is on the first."""
+    second = (2 * np.arange(1, 2 ** (size - 1)) >> np.arange(size)[:, None]) & 1
     return frozen(np.array([1 - second, second], np.float64))
 
 
-def _principal_scores(shares: Floats, weights: Floats) -> Floats:
+def _principal_scores(shares: Floats, weights: Floats, sizes: Ints) -> Floats:
     """Each level's place along the direction in which class shares vary most (Coppersmith et al., 1999)."""
-    weights = weights / weights.sum(axis=0)
-    centred = shares - (shares * weights[:, None]).sum(axis=0)
-    scores: Floats = (centred * np.sqrt(np.arange(1, shares.shape[1] + 1))[:, None]).sum(axis=1)
+
+    def by_column(values: Floats) -> Array:
+        return np.add.reduceat(values, edges(sizes)[:-1], axis=-1).repeat(sizes, axis=-1)
+
+    weights = weights / by_column(weights)
+    centred = shares - by_column(shares * weights)
+    scores: Floats = np.sqrt(np.arange(1, len(shares) + 1)) @ centred
     for _ in range(8):
-        direction = np.einsum("lkc,lc->kc", centred, scores * weights)
+        direction = by_column(centred * (scores * weights))
         # Where the levels do not differ, what is left is rounding noise, which must not be blown up.
         length = np.sqrt((direction**2).sum(axis=0))
-        scores = np.einsum("lkc,kc->lc", centred, quotient(direction, length * (length > 1e-20)))
+        scores = quotient((centred * direction).sum(axis=0), length * (length > 1e-20))
     return scores
