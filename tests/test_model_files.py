@@ -204,7 +204,12 @@ def test_random_damage_gives_a_data_error_or_a_sound_model(model, seed):
         if loaded is None:
             continue
         assert dt.from_json(dt.to_json(loaded)) == loaded
-        rules, rows = dt.to_rules(loaded), edge_rows(loaded, 5)
-        for row in rows:
-            holds = [all(row[name] in test for name, test in rule.conditions) for rule in rules]
-            assert dt.predict_one(loaded, row) == rules[holds.index(True)].prediction
+        rows, source = edge_rows(loaded, 5), {}
+        exec(dt.to_python(loaded), source)
+        assert dt.predict(loaded, rows).tolist() == list(map(source["predict"], rows))
+
+
+def test_an_amount_too_large_for_a_float_is_refused():
+    text = dt.to_json(dt.Tree(dt.Leaf(1.5), dt.Schema([])))
+    with pytest.raises(dt.DataError, match="finite number"):
+        dt.from_json(text.replace("1.5", str(10**400)))

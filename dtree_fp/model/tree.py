@@ -1,6 +1,6 @@
 """The tree, and the basic questions about its shape."""
 
-import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from dtree_fp.model.decider import Decider
 
 Result = TypeVar("Result")
+
+LARGEST = sys.float_info.max  # A Python integer can be finite, yet too large for a float.
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Tree(Displayed, Cached):
 def check_summary(schema: Schema, node: Counted, prior: Tally = ()) -> None:
     """Refuse a prediction or a count that the schema has no place for."""
     if not schema.classes:
-        if node.tally or prior or isinstance(node.prediction, str) or not abs(node.prediction) < math.inf:
+        if node.tally or prior or isinstance(node.prediction, str) or not abs(node.prediction) <= LARGEST:
             raise DataError(
                 f"The schema has no classes, so the prediction {node.prediction!r} must be a finite number "
                 "without class counts; for classification, give the schema its classes."
