@@ -1,5 +1,6 @@
 """Each kernel against a plain twin, both compiled and uncompiled."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -77,7 +78,7 @@ def test_edges_lie_between_runs_meet_the_needs_and_keep_the_step(table, step, ne
     assert set(found) <= set(allowed)
     assert found == sorted(set(found))
     assert (found[:1], found[-1:]) == (allowed[:1], allowed[-1:])
-    assert all(b - a <= step or ranks[a] == ranks[b - 1] for a, b in zip(found, found[1:], strict=False))
+    assert all(b - a <= step or ranks[a] == ranks[b - 1] for a, b in itertools.pairwise(found))
 
 
 @given(rows, st.sampled_from([0, 2, 4]), st.booleans(), st.data())

@@ -34,7 +34,8 @@ def test_a_small_fit_loads_no_heavy_library():
     source = """
     import sys, dtree_fp as dt
     tree = dt.fit([[1, "a", "no"], [2, "b", "yes"]])
-    print(dt.predict(tree, [[2, "b"]]), {"numba", "narwhals", "joblib", "sqlglot", "click"} & set(sys.modules))
+    heavy = {"numba", "narwhals", "joblib", "sqlglot", "click"}
+    print(dt.predict(tree, [[2, "b"]]), heavy & set(sys.modules))
     """
     assert run(source) == "['yes'] set()"
 
@@ -138,7 +139,8 @@ def test_kernels_run_where_no_folder_can_hold_their_cache(tmp_path):
     import numpy as np, dtree_fp as dt
     from dtree_fp.model.router import _route
     tree = dt.fit([[0, "no"], [1, "yes"]])
-    print(set(dt.predict(tree, np.ones((100_000, 1)))), len(_route.compiled.signatures), _route.compiled.stats.cache_path)
+    labels = set(dt.predict(tree, np.ones((100_000, 1))))
+    print(labels, len(_route.compiled.signatures), _route.compiled.stats.cache_path)
     """
     assert run(source, cwd=tmp_path, env={"HOME": str(tmp_path / "home")}) == "{'yes'} 1 None"
 
@@ -184,9 +186,10 @@ def test_an_id_as_the_target_is_refused():
 
 SIGNATURES = """
 import numpy as np, dtree_fp as dt
-from dtree_fp.grow import judging, moving, ranking, spans
+from dtree_fp.grow import contest, judging, moving, picks, plan, ranking, spans
 from dtree_fp.model import kernel, router
 kernel.expect(10**9)
+contest.SMALLEST_NARROWED_LEVEL = 0
 rng = np.random.default_rng(0)
 x = rng.normal(size=(3000, 4)).round(1)
 x[::7, 0] = np.nan
@@ -195,6 +198,7 @@ for y in (x[:, 1] > 0, rng.integers(5, size=3000), x[:, 2] * x[:, 3]):
         data = dt.dataset(x, y, categorical=[3], weights=None if learner == dt.C45 else rng.random(3000) + 1)
         for rows in (data, x, np.asfortranarray(x), x[::2], x[:1]):
             dt.predict(dt.fit(data.take(slice(500)), learner), rows)
-print({name: len(each.compiled.signatures) for module in (judging, moving, ranking, spans, router)
-       for name, each in vars(module).items() if isinstance(each, kernel.Kernel) and len(each.compiled.signatures) > 1})
+names = vars(judging) | vars(moving) | vars(picks) | vars(plan) | vars(ranking) | vars(spans) | vars(router)
+kernels = {name: each.compiled for name, each in names.items() if isinstance(each, kernel.Kernel)}
+print({name: each.signatures for name, each in kernels.items() if len(each.signatures) != 1})
 """

@@ -84,7 +84,7 @@ def test_ordered_levels_are_cut_in_their_order(at, expected):
 
 
 def test_multiway_has_a_child_for_every_level_and_an_empty_one_predicts_as_its_parent():
-    data = dt.dataset({"c": list("bbcc") + ["c"], "y": list("ppqqq")}, categorical={"c": list("cab")})
+    data = dt.dataset({"c": [*list("bbcc"), "c"], "y": list("ppqqq")}, categorical={"c": list("cab")})
     tree = dt.fit(data, splitter=dt.multiway())
     assert str(tree).splitlines() == ["c = c: q (3)", "c = a: q (0)", "c = b: p (2)"]
     assert dt.predict_proba(tree, [["a"]]).tolist() == [[0.4, 0.6]]

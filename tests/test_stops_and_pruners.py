@@ -1,5 +1,6 @@
 """Stops and pruners, against values worked out by hand and against plain twins."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -157,7 +158,7 @@ def test_the_pruning_path_drops_the_weakest_links(seed, regression, splitter):
 def test_cross_validation_takes_the_smallest_tree_within_reach_of_the_best(se, regression, impurity):
     data = noisy(4, 80, regression)
     path = dt.pruning_path(dt.fit(data), impurity)
-    trials = [*(math.sqrt(a.alpha * b.alpha) for a, b in zip(path, path[1:], strict=False)), 1e9]
+    trials = [*(math.sqrt(a.alpha * b.alpha) for a, b in itertools.pairwise(path)), 1e9]
     folds = [(dt.fit(train), test) for train, test in dt.folds(data, 4, seed=1)]
 
     def losses(alpha):

@@ -21,8 +21,8 @@ def conform(schema: Schema, source: Any) -> Dataset:
     for feature, column in zip(schema.features, codes, strict=True):
         if feature.has_levels and (column == UNSEEN).any():
             raise DataError(
-                f"Row {(column == UNSEEN).argmax()} has a level of {feature.name!r} that the model lacks; drop "
-                "such rows, or fit again with every level declared in categorical=."
+                f"Row {(column == UNSEEN).argmax()} has a level of {feature.name!r} that the model lacks; "
+                "drop such rows, or fit again with every level declared in categorical=."
             )
     ignored = source.ignored if isinstance(source, Dataset) else {}
     return Dataset(schema, frozen(codes), known_target(schema, source), weights_of(source), ignored)

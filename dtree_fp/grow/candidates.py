@@ -37,7 +37,7 @@ def width_batches(widths: Ints, size: int) -> list[Ints]:
     return result
 
 
-def padded(sums: Floats, starts: Ints, widths: Ints) -> Floats:
+def padded(sums: Array, starts: Ints, widths: Ints) -> Array:
     """Stretches of ``sums[sum, branch]`` as ``[branch, sum, stretch]``, filled up with empty branches."""
     branch = np.arange(widths.max())[:, None]
     taken: Floats = sums.take(starts + np.minimum(branch, widths - 1), axis=1) * (branch < widths)
@@ -106,11 +106,11 @@ class Candidates:
 
     @staticmethod
     def of(counts: Any, feature: str = "x", depth: int = 0, unknown: float = 0) -> "Candidates":
-        """A batch from ``counts[branch, class]`` or ``counts[branch, class, candidate]``, to try a scorer on."""
+        """A batch to try a scorer on, from ``counts[branch, class]`` with or without a candidate axis."""
         totals = np.atleast_3d(np.array(counts, np.float64))
         layout = Layout(Schema((Feature(feature),), classes=tuple(range(totals.shape[1]))))
         each = np.zeros(totals.shape[2], np.int64)
-        return Candidates(totals, layout, each, each + depth, each + float(unknown))
+        return Candidates(totals, layout, each, each + depth, np.full(len(each), float(unknown)))
 
     def __len__(self) -> int:
         return len(self.column)
@@ -183,7 +183,7 @@ class _Sums(Mapping[str, Floats]):
     def __getitem__(self, name: str) -> Floats:
         if name not in self._sums:
             raise StrategyError(
-                f"The scorer reads c.sums[{name!r}], but asked for sums=[{listing(self)}]; add {name!r} there."
+                f"The scorer reads c.sums[{name!r}], but has sums=[{listing(self)}]; add {name!r} there."
             )
         return self._sums[name]
 

@@ -28,8 +28,9 @@ ALL_DRAWN = np.empty((0, 0), np.bool_)
 class Contest:
     """One level's search. Candidates compete within their node or, if ``by_feature``, within its feature.
 
-    ``drawn[lane, node]`` says which lanes take part, and is empty if all do. ``bar`` is the best score so far in each such heat. Threads raise it without a lock: an update that is
-    lost leaves it too low, which costs time and changes no result.
+    ``drawn[lane, node]`` says which lanes take part, and is empty if all do. ``bar`` is the best score so far
+    in each such heat. Threads raise it without a lock: an update that is lost leaves it too low, which costs
+    time and changes no result.
     """
 
     job: Job
@@ -96,7 +97,7 @@ class Contest:
             arrays = frontier.flat, frontier.labels, frontier.weights, table, reals
             at, *edges = spans.find_edges(0 if at else 3 * int(rows.sum()), *arrays, join, at, enough, room)
             if len(edges[0]):
-                yield edges  # type: ignore[misc]
+                yield edges
 
     def heats(self, lanes: Ints, nodes: Ints) -> Ints:
         return nodes * len(self.frontier.entries) + self.job.features[lanes] if self.by_feature else nodes
@@ -104,7 +105,7 @@ class Contest:
     def contenders(self, heats: Ints, scores: Floats) -> Ints:
         """Raise the bar to these scores, and give the positions of those that may yet win."""
         np.maximum.at(self.bar, heats, scores)
-        return ((scores >= lowest_tie(self.bar[heats])) & (scores > -np.inf)).nonzero()[0]
+        return np.flatnonzero((scores >= lowest_tie(self.bar[heats])) & (scores > -np.inf))
 
     def candidates(self, totals: Floats, features: Ints, unknown: Floats) -> Candidates:
         return Candidates(

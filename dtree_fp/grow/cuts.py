@@ -167,10 +167,10 @@ def _costs(contest: Contest, spans: Spans, edges: Edges, sums: Floats) -> tuple[
     """A cost for each column of the sums, and each span's weight. Any other score poses as a fall in cost."""
     (kept, bounds, positions), job, layout = edges, contest.job, contest.frontier.layout
     count = len(positions)
-    if job.form and job.form.impurity:
+    if job.impurity:
         weights = layout.weights(sums)
         whole = weights[2 * count :] + spans.reals[kept, UNKNOWN] if job.spreads else weights[2 * count :]
-        return job.form.impurity.cost(sums[layout.measured], weights), whole
+        return job.impurity.cost(sums[layout.measured], weights), whole
     lanes, sizes = spans.table[kept, LANE], bounds[1:] - bounds[:-1]
     totals = sums[:, : 2 * count].reshape(len(sums), 2, count).transpose(1, 0, 2)
     features, unknown = job.features[lanes].repeat(sizes), spans.reals[kept, UNKNOWN].repeat(sizes)

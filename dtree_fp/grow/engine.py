@@ -79,7 +79,8 @@ def _growing(level: Summaries, stop: Stop, depth: int) -> Ints:
     impure = (level.kinds > 1).nonzero()[0]
     if type(stop) is Stop or not len(impure):
         return impure
-    return impure[np.broadcast_to(np.logical_not(stop.halts(level.take(impure), depth)), len(impure))]
+    halted = np.zeros(len(impure), np.bool_) | stop.halts(level.take(impure), depth)
+    return impure.compress(~halted)
 
 
 def _divide(job: Job, frontier: Frontier, picks: Picks) -> tuple[Plan, Summaries]:
@@ -99,7 +100,7 @@ def _approved(
     growing: Ints,
     referees: Sequence[Referee],
 ) -> Picks:
-    """The picks that every referee approves. Each is then told which those are, so it can follow them down."""
+    """The picks that every referee approves. Each is told which those are, to follow them down."""
     plan, children = _divide(job, frontier, picks)
     splits = partial(make_splits, job, Recipes.of(plan, children.weight))
     proposal = Proposal(level, growing[picks.node], picks.score, children, plan.first_child, splits)

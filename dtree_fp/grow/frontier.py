@@ -38,8 +38,8 @@ class Frontier:
 
     Rows are numbered anew on each level, so that a node's lie side by side in memory. ``entries[feature]``
     holds each node's numbers in the order of that feature, and ``rows`` leads back to the dataset.
-    ``weights`` is empty if all are 1. Regression has ``targets`` and their ``deviations`` from the node's mean,
-    and ``amounts[row, column]`` are the summed columns.
+    ``weights`` is empty if all are 1. Regression has ``targets`` and their ``deviations`` from the node's
+    mean, and ``amounts[row, column]`` are the summed columns.
     """
 
     data: Dataset
@@ -147,7 +147,7 @@ class Frontier:
     def descend(
         self, pieces: Pieces, children: Ints, parents: Ints, nodes: Summaries, team: Workers
     ) -> "Frontier":
-        """The frontier of some of the pieces' children, given their parents and summaries. Uses this one up."""
+        """The frontier of some children, given their parents and summaries. Uses this one up."""
         parts = (
             self._row_shares(pieces, children) if self.has_gaps and pieces.table[:, IS_SPREAD].any() else None
         )

@@ -8,6 +8,7 @@ from dtree_fp.data.arrays import ROUNDING, Bools, Floats, Ints
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.lazy import cached_property
 from dtree_fp.grow.candidates import TIE, Layout
+from dtree_fp.grow.impurity import Impurity
 from dtree_fp.grow.probes import is_symmetric
 from dtree_fp.grow.scorer import GainForm, Scorer
 from dtree_fp.grow.splitter import CutSplitter, GroupSplitter, Lane
@@ -17,7 +18,7 @@ from dtree_fp.model.kernel import Workers
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """The data and the strategies, with the scorer bound to the schema. ``whole`` is the table they are from."""
+    """The rows and the strategies, with the scorer bound. ``whole`` is the table that the rows are from."""
 
     data: Dataset
     whole: Dataset
@@ -38,14 +39,19 @@ class Job:
         return None if form is None or form.impurity is None else form
 
     @cached_property
+    def impurity(self) -> Impurity | None:
+        return self.form.impurity if self.form else None
+
+    @cached_property
     def concave(self) -> bool:
-        return self.form is not None and self.form.impurity is not None and self.form.impurity.concave
+        return self.impurity is not None and self.impurity.concave
 
     @cached_property
     def sorts_levels(self) -> bool:
         """Whether, with two classes or regression, the best grouping of levels is a cut of their order."""
-        impurity = self.form.impurity if self.form else None
-        return self.concave and not self.minimums and impurity is not None and impurity.sorts_by_mean
+        return (
+            self.concave and not self.minimums and self.impurity is not None and self.impurity.sorts_by_mean
+        )
 
     @cached_property
     def joins_stretches(self) -> bool:
@@ -68,7 +74,7 @@ class Job:
     @cached_property
     def narrows(self) -> bool:
         """Whether the classes that a node lacks can be left out of its sums."""
-        impurity, classes = self.form and self.form.impurity, self.layout.masses
+        impurity, classes = self.impurity, self.layout.masses
         return (
             classes > 2
             and not self.layout.summed

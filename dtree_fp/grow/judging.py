@@ -37,14 +37,13 @@ def judge(
 
     def score(index: int, cost: float) -> float:
         fall = whole[index] - cost
-        return (fall if abs(fall) > NOISE * abs(whole[index]) else 0.0) / weights[index] + reals[
-            kept[index], BONUS
-        ]  # type: ignore[no-any-return]
+        gain = (fall if abs(fall) > NOISE * abs(whole[index]) else 0.0) / weights[index]
+        return float(gain + reals[kept[index], BONUS])
 
     def dearest(index: int, to_tie: float) -> float:
         """The greatest cost that still ties with a score."""
         fall = (to_tie - TIE * abs(to_tie) - reals[kept[index], BONUS]) * weights[index]
-        return whole[index] - fall + NOISE * abs(whole[index])  # type: ignore[no-any-return]
+        return float(whole[index] - fall + NOISE * abs(whole[index]))
 
     cheapest = np.empty(len(kept))
     for index in range(len(kept)):

@@ -38,7 +38,7 @@ def count_classes(
     found: Ints,
     counts: Floats,
 ) -> int:
-    """Fill each child's weight, error and heaviest class, and list the classes ``found`` with their counts."""
+    """Fill each child's weight, error and heaviest class, and list the classes ``found`` and ``counts``."""
     total, listed = np.zeros(classes), 0
     for child in range(len(bounds) - 1):
         for piece in range(bounds[child], bounds[child + 1]):
@@ -131,7 +131,7 @@ def renumber(
     starts: Ints,
     families: Ints,
 ) -> int:
-    """Number the rows of some ``children`` in order, and fill in the way there and back, and where each starts.
+    """Number the rows of some ``children`` in order; fill in the way there and back, and the ``starts``.
 
     A spread row is in several children, so it is numbered from their ends: -2 is the last row. Lists the
     ``families[start, stop, first child, end of children, is simple]`` of the ``parents``, and counts them.

@@ -75,7 +75,7 @@ class Picks:
         return Picks(self.score[chosen], self.facts.take(chosen, axis=1), routes, notes)
 
     def winners(self, heats: Ints, count: int) -> "Picks":
-        """In each of so many heats, the first pick within rounding of the best: by lane, then by its order."""
+        """In each of so many heats, the first pick within rounding of the best, by lane and order."""
         winner = _first_best(2 * len(self), self.score, self.facts, heats, np.full(count, -np.inf))
         return self.take(winner[winner >= 0])
 

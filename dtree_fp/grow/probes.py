@@ -38,12 +38,13 @@ def check_concave(measure: Impurity, classes: int) -> None:
 def is_symmetric(measure: Impurity, classes: int) -> bool:
     """Whether the impurity minds neither the order of the classes, nor whether absent ones are there."""
     try:
-        return all(
-            np.allclose(*(measure.measure(each, each.sum(axis=0)) for each in pair), rtol=1e-12, atol=0)
-            for pair in _rearranged_probes(classes)
-        )
+        for pair in _rearranged_probes(classes):
+            one, other = (measure.measure(counts, counts.sum(axis=0)) for counts in pair)
+            if (np.abs(one - other) > 1e-12 * np.abs(one)).any():
+                return False
     except Exception:  # It cannot do without some class. Any real fault will show on the real sums.
         return False
+    return True
 
 
 def _rearranged_probes(classes: int) -> Iterator[tuple[Floats, Floats]]:

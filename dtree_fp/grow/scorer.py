@@ -175,7 +175,7 @@ def _scaled(form: GainForm, factor: float) -> GainForm:
     return GainForm(None if form.impurity is None else factor * form.impurity, factor * form.bonus)
 
 
-def _combine(left: Any, sign: str, right: Any) -> Any:
+def _combine(left: Any, sign: str, right: Any) -> Scorer:
     sides = [Constant(float(side)) if isinstance(side, Real) else side for side in (left, right)]
     for side in sides:
         if isinstance(side, Impurity):
@@ -183,7 +183,7 @@ def _combine(left: Any, sign: str, right: Any) -> Any:
         if isinstance(side, TwoStage):
             raise StrategyError(f"{side!r} has a second stage; do the arithmetic first, and .choose last.")
         if not isinstance(side, Scorer):
-            return NotImplemented
+            raise StrategyError(f"A scorer is combined with {side!r}; use a number, or dt.scorer(fn).")
     return Combined(sides[0], sign, sides[1])
 
 

@@ -128,9 +128,9 @@ class CutSplitter(Splitter):
 class Runs:
     """The distinct values of some columns, where a *column* is one feature within one node.
 
-    Column ``i`` has the runs from ``bounds[i]`` up to ``bounds[i + 1]``, in rising order. ``sums[sum, run]`` is
-    laid out as ``layout`` says. ``free`` says that with two classes, or in regression, the best grouping of
-    the runs is a cut of their order by mean.
+    Column ``i`` has the runs from ``bounds[i]`` up to ``bounds[i + 1]``, in rising order. ``sums[sum, run]``
+    is laid out as ``layout`` says. ``free`` says that with two classes, or in regression, the best grouping
+    of the runs is a cut of their order by mean.
     """
 
     sums: Floats

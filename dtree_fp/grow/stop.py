@@ -29,8 +29,8 @@ class Minimum:
 class Proposal:
     """The winning splits of one level, which stops may yet turn down.
 
-    Split ``i`` is that of node ``nodes[i]`` in ``parents``, and has the ``children`` from ``first_child[i]`` up
-    to ``first_child[i + 1]``. The children of the approved splits are the next level's parents.
+    Split ``i`` is that of node ``nodes[i]`` in ``parents``, and has the ``children`` from ``first_child[i]``
+    up to ``first_child[i + 1]``. The children of the approved splits are the next level's parents.
     """
 
     parents: Summaries
@@ -53,7 +53,7 @@ class Referee(Protocol):
 
 @dataclass(frozen=True)
 class Part:
-    """A node that is grown apart from its tree: which rows of a table reach it, and its share of the weight."""
+    """A node that is grown apart from its tree: the rows of a table that reach it, and its share."""
 
     select: Callable[[Dataset], Dataset]
     share: float

@@ -30,8 +30,8 @@ def sum_to_edges(
 ) -> None:
     """Sum the rows of the ``kept`` spans into ``sums[sum, column]``, as `Layout` orders them.
 
-    If ``running``, the first columns get the rows before each edge, counting on from ``bases[span, 0]`` if there
-    are any, and the last ones each whole span. Otherwise a column gets the block that ends at an edge.
+    If ``running``, the first columns get the rows before each edge, counting on from ``bases[span, 0]`` if
+    there are any, and the last ones each whole span. Otherwise a column gets the block that ends at an edge.
 
     ``total`` is room for one vector of sums. Without it they are kept in registers, which hold two classes or
     the moments of a regression target's ``deviations``.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import make_dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -29,7 +29,8 @@ def many(kind: type[Value], **columns: Iterable[Any]) -> list[Value]:
 
     Each is born in a class of the same layout that is not frozen, whose constructor is five times as fast.
     """
-    instances = list(map(_unfrozen(kind), *(columns[name] for name in kind.__match_args__)))  # type: ignore[attr-defined]
+    twin = _unfrozen(cast(Any, kind))
+    instances = list(map(twin, *(columns[name] for name in twin.__match_args__)))
     for instance in instances:
         instance.__class__ = kind
     return instances
@@ -73,7 +74,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def alike(values: Array, tags: Array) -> tuple[Array | slice, Array | slice]:
-    """One position for each distinct pair of a float and a small whole number, and which each position is like.
+    """One position for each distinct pair of a value and a small tag, and which of those each is like.
 
     Equal immutable values can be one object, and most parts of a large tree have many equals.
     """

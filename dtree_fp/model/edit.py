@@ -110,7 +110,7 @@ def recount(model: AnyModel, data: Any) -> AnyModel:
                 unchecked(Rule, rule.conditions, *_summary(schema, rule, sample), ())
                 for rule, sample in zip(model, samples, strict=True)
             )
-            return unchecked(RuleSet, tuple(rules), schema)
+            return unchecked(type(model), tuple(rules), schema)
 
         def leaf(node: Leaf) -> tuple[Node, Any]:
             return unchecked(Leaf, *_summary(schema, node, sample := next(samples))), sample

@@ -79,7 +79,9 @@ class Workers:
         self.count = thread_count()
         self._pool: Any = None
 
-    def map(self, task: Callable[[Item], Result], items: Sequence[Item], threaded: bool = True) -> list[Result]:
+    def map(
+        self, task: Callable[[Item], Result], items: Sequence[Item], threaded: bool = True
+    ) -> list[Result]:
         if not threaded or self.count == 1 or len(items) == 1:
             return [task(item) for item in items]
         if self._pool is None:

@@ -61,7 +61,9 @@ class OneVsRest(GroupSplitter):
         one = runs.sums.take(singled, axis=1)
 
         def ways(chosen: Ints, at: Ints) -> Ints:
-            return 1 * (ranges(runs.bounds[at], runs.sizes[at]) != singled[chosen].repeat(runs.sizes[at]))
+            return np.where(
+                ranges(runs.bounds[at], runs.sizes[at]) == singled[chosen].repeat(runs.sizes[at]), 0, 1
+            )
 
         yield Offer.of(
             columns, sizes, np.array([one, runs.totals[:, columns].repeat(sizes, axis=1) - one]), ways

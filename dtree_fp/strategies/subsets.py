@@ -31,7 +31,7 @@ class Subsets(GroupSplitter):
         return (levels > ID_LEVELS) & (weight < ID_WEIGHT * levels)
 
     def offers(self, runs: Runs) -> Iterator[Offer]:
-        """The first order's cuts come first, so that skipping the rest, where that is exact, changes no tie."""
+        """One order's cuts come first, so that skipping the rest, where that is exact, changes no tie."""
         layout, everyone = runs.layout, np.arange(len(runs.sizes))
         weights = layout.weights(runs.sums)
         means, unsettled = quotient(runs.sums[layout.measured], weights), runs.sizes > 2
@@ -89,7 +89,7 @@ def _class_orders(runs: Runs, shares: Floats, weights: Floats) -> Iterator[Offer
 
 
 def _cuts(runs: Runs, columns: Ints, keys: Floats) -> Offer:
-    """The levels up to each place in the order of their keys, which lie within 2 of zero, against the rest."""
+    """The levels up to each place in the order of their keys (from -2 to 2), against the rest."""
     sizes = runs.sizes[columns]
     # Rounded, keys that are equal but for the order of summing stay in the order of their levels.
     ranks = ((keys + 2) * 2**33 + 0.3).astype(np.int64) + (columns << 36).repeat(sizes)
@@ -131,7 +131,7 @@ def _groupings(runs: Runs, columns: Ints, size: int) -> Offer:
     sums = (levels.transpose(1, 2, 0).reshape(-1, size) @ sides).reshape(2, len(runs.sums), -1)
 
     def ways(chosen: Ints, at: Ints) -> Ints:
-        return sides[1].T[chosen % count].astype(np.int64).ravel()
+        return np.asarray(sides[1].T[chosen % count], np.int64).ravel()
 
     return Offer.of(columns, np.full(len(columns), count), sums, ways)
 
