@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dtree_fp.data.arrays import ROUNDING, Bools, owners
+from dtree_fp.data.arrays import ROUNDING, Bools, first_heaviest, owners
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.schema import Feature
 from dtree_fp.grow.candidates import Candidates
@@ -22,6 +22,9 @@ Test: TypeAlias = tuple[str, Condition]
 
 SIDES = (True, False)
 """The classes while a rule grows: whether a row is of the rule's class."""
+
+# Pruning keeps far fewer, and on noise a rule could go on shedding a row at a time.
+MOST_TESTS = 32
 
 
 @scorer
@@ -40,37 +43,40 @@ def foil_gain(c: Candidates) -> Any:
 
 @dataclass
 class _Climb(Stop):
-    """For one fit of two-way splits: a node grows only if the class's share is higher than in its parent."""
+    """For one fit of two-way splits: of two children, only that with the greater share of the class grows.
+
+    A stop is not shown pure nodes, so it tells that a lone child is the lesser from its parent's ``share``.
+    """
 
     share: float = 0.0
 
     def halts(self, nodes: Summaries, depth: int) -> Bools:
         shares = np.bincount(owners(nodes.kinds), nodes.counts * (nodes.classes == 0)) / nodes.weight
-        halted = ~_rises(shares, self.share)
-        self.share = float(shares.max())
+        best = first_heaviest(shares)
+        # A split that gains nothing may yet lead to one that does, as in XOR.
+        ends = depth >= MOST_TESTS or shares[best] < self.share * (1 - ROUNDING)
+        self.share = float(shares[best])
+        halted: Bools = (np.arange(len(nodes)) != best) | ends
         return halted
 
 
-def grown_tests(learner: Learner, rows: Dataset, team: Workers) -> tuple[Test, ...]:
-    """Tests that each raise the share of the first class, until no other is left or no test helps."""
-    node, tests = grow(job_for(learner, rows, team), _Climb(), (), lambda settled: None), []
+def grown_tests(
+    learner: Learner, features: tuple[str, ...], team: Workers, rows: Dataset
+) -> tuple[Test, ...]:
+    """Tests of some features that raise the first class's share, until it is alone or no split is left."""
+    if not features:
+        return ()
+    job = job_for(replace(learner, splitter=learner.splitter.on(*features)), rows, team)
+    node, tests = grow(job, _Climb(), (), lambda settled: None), []
     while isinstance(node, Branch):
-        condition, child = max(
-            zip(node.split.conditions, node.children, strict=True), key=lambda pair: _share(pair[1])
-        )
-        if not _rises(_share(child), _share(node)):
-            break
-        tests.append((node.split.feature, _as_met(rows.schema.feature(node.split.feature), condition)))
-        node = child
+        name, way = node.split.feature, first_heaviest(np.array([_share(child) for child in node.children]))
+        tests.append((name, _as_met(rows.schema.feature(name), node.split.conditions[way])))
+        node = node.children[way]
     return tuple(tests)
 
 
 def _share(node: Node) -> float:
-    return dict(node.tally).get(True, 0) / node.weight if node.weight else 0.0
-
-
-def _rises(share: Any, before: float) -> Any:
-    return share > before * (1 + ROUNDING)
+    return dict(node.tally).get(SIDES[0], 0) / node.weight
 
 
 def _as_met(feature: Feature, condition: Condition) -> Condition:

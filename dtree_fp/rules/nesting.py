@@ -97,7 +97,7 @@ def _parts(region: _Region, box: Box, label: Any) -> Iterator[tuple[_Region, Box
     The exceptions come first, those of one label together. A part that alone is left needs no test.
     """
     exceptions: dict[Any, list[_Region]] = {}
-    rest = []
+    rest: list[_Region] = []
     for part in sorted(region.parts, key=lambda part: part.size):
         (rest if label in part.labels else exceptions.setdefault(next(iter(part.labels)), [])).append(part)
     for parts in exceptions.values():

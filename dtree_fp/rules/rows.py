@@ -9,6 +9,8 @@ from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.folds import fingerprints
 from dtree_fp.strategies.subsets import Subsets
 
+DIGITS = 9
+
 
 def distinct_rows(data: Dataset, summed: tuple[str, ...]) -> Dataset:
     """Each distinct row once, in an order that its content decides, and weighted in units of one row.
@@ -22,7 +24,9 @@ def distinct_rows(data: Dataset, summed: tuple[str, ...]) -> Dataset:
     firsts, given = run_starts(prints[order]), data.weights[order]
     weights = np.add.reduceat(given, firsts)
     if (fractional := given % 1 > 0).any():
-        weights *= np.where(fractional, 1, given).sum() / weights.sum()
+        weights = weights / weights.sum() * np.where(fractional, 1, given).sum()
+        # Weights that differ in scale alone then come out the same.
+        weights = np.maximum(weights.round(DIGITS), 10.0**-DIGITS)
     return reweighted(replace(data, ignored=ignored).take(order[firsts]), weights)
 
 
@@ -31,22 +35,23 @@ def reweighted(data: Dataset, weights: Floats) -> Dataset:
     return replace(data.take(weights > 0), weights=frozen(weights[weights > 0]))
 
 
-def askable(data: Dataset) -> list[str]:
-    """The features, less the ids and names: those whose many levels mostly pick out a single row."""
-    names = []
+def tests_by_feature(data: Dataset) -> dict[str, int]:
+    """About how many tests each feature offers, but for ids and names, whose levels pick out single rows."""
+    counts = {}
     for feature, codes in zip(data.schema.features, data.codes, strict=True):
         known = ~np.isnan(codes)
-        levels = np.array(0 if feature.ordered else len(np.unique(codes[known])))
-        if known.sum() >= 2 * levels or not Subsets().last_resort(levels, data.weights[known].sum()):
-            names.append(feature.name)
-    return names
+        values = len(np.unique(codes[known]))
+        is_thin = not feature.ordered and Subsets().last_resort(np.array(values), data.weights[known].sum())
+        if not is_thin or known.sum() >= 2 * values:
+            counts[feature.name] = 2 * values if feature.ordered else values
+    return counts
 
 
-def held_out(data: Dataset, draws: np.random.Generator) -> Floats:
-    """The part of each row's weight that is kept for pruning: every third unit of each class, shuffled."""
+def two_thirds(data: Dataset, draws: np.random.Generator) -> Floats:
+    """The weights of a stratified sample: two of every three units of weight, in a shuffled order."""
     order = draws.permutation(len(data))
     order = order[np.argsort(data.y[order], kind="stable")]
     threes, rest = np.divmod(data.weights[order].cumsum(), 3)
-    parts = np.empty(len(data))
-    parts[order] = np.diff(threes + np.maximum(rest - 2, 0), prepend=0)
-    return np.minimum(parts, data.weights)
+    weights = np.empty(len(data))
+    weights[order] = np.diff(2 * threes + np.minimum(rest, 2), prepend=0)
+    return weights
