@@ -92,7 +92,7 @@ class Contest:
         """The edges of some spans, in batches of whole spans."""
         frontier, enough, at = self.frontier, self.edges_a_batch, 0
         rows = table[:, spans.STOP] - table[:, spans.START]
-        room = enough + 2 * int(rows.max(initial=0)) + 4
+        room = enough + 2 * int((rows // np.maximum(table[:, spans.STEP], 1)).max(initial=0)) + 4
         while at < len(table):
             arrays = frontier.flat, frontier.labels, frontier.weights, table, reals
             at, *edges = spans.find_edges(0 if at else 3 * int(rows.sum()), *arrays, join, at, enough, room)

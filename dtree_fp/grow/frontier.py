@@ -47,7 +47,7 @@ class Frontier:
     entries: Ints
     has_gaps: bool
     starts: Ints
-    rows: Ints
+    rows: Array
     labels: Array
     weights: Floats
     targets: Floats | None
@@ -69,7 +69,7 @@ class Frontier:
             entries,
             has_gaps=bool((entries[:, -1] >= MISSING).any()),
             starts=np.array([0, count]),
-            rows=np.arange(count),
+            rows=np.arange(count, dtype=np.int32),
             labels=np.zeros(count, np.uint16) if regression else data.y.astype(np.uint16),
             weights=NOTHING if (data.weights == 1).all() else data.weights.copy(),
             targets=data.y.copy() if regression else None,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_fp.data.arrays import Floats, Ints, edges
+from dtree_fp.data.arrays import Array, Floats, Ints, edges
 from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.job import Job
 from dtree_fp.grow.moving import CHILD, FROM, IS_SPREAD, TO, Pieces
@@ -66,7 +66,7 @@ def _arity(job: Job, picks: Picks) -> Ints:
 def _list_pieces(
     entries: Ints,
     starts: Ints,
-    rows: Ints,
+    rows: Array,
     weights: Floats,
     codes: Floats,
     facts: Ints,

@@ -173,7 +173,7 @@ def tree_decider(outline: Outline, schema: Schema) -> Decider:
     gate[np.concatenate([leaves, outline.branches])] = np.arange(len(outline))
     first = outline.first_child[outline.branches]
     onward = gate[first.repeat(np.diff(steps.starts)) + steps.way]
-    router = Router.of(steps, onward, gate[first + steps.missing], len(leaves))
+    router = Router.of(steps, onward, gate[first + steps.missing], len(leaves), len(outline.tiers) - 2)
     outcomes = [outline.nodes[at] for at in leaves.tolist()]
     priors = {
         number: standby(outcomes[number], _inherited(outline, int(leaves[number])))
@@ -202,5 +202,5 @@ def rules_decider(rules: Sequence[Rule], schema: Schema) -> Decider:
         [np.where(following < starts[rule + 1], len(rules) + following, rule), entry[rule + 1]]
     )
     onward = ways[owners(np.diff(steps.starts)), steps.way]
-    router = Router.of(steps, onward, ways[following - 1, steps.missing], len(rules))
+    router = Router.of(steps, onward, ways[following - 1, steps.missing], len(rules), len(steps))
     return Decider(schema, steps, router, int(entry[0]), rules, dict(enumerate(each.prior for each in rules)))

@@ -75,7 +75,9 @@ def _blended(tree: Model, table: Any) -> Floats:
     gate[branches] = len(outline) + np.arange(len(branches))
     onward = gate[outline.first_child[branches].repeat(np.diff(steps.starts)) + steps.way]
     codes, columns = encode_features(tree.schema, table, decider.used)
-    router = Router.of(steps, onward, branches, len(outline)).reading(decider.used, columns)
+    router = Router.of(steps, onward, branches, len(outline), len(outline.tiers)).reading(
+        decider.used, columns
+    )
     family = np.bincount(outline.parent[1:], outline.weight[1:], len(outline))[outline.parent]
     share = np.divide(
         outline.weight, family, out=1 / np.maximum(outline.arity[outline.parent], 1), where=family > 0

@@ -9,7 +9,9 @@ from dtree_fp.model.kernel import Kernel, workers
 from dtree_fp.model.steps import Steps
 
 LANES = 16
-ROWS_A_CALL = 2**16
+
+# A call is long enough to be worth a thread, and short enough for Ctrl-C.
+ROWS_A_CALL, TESTS_A_CALL = 2**16, 2**26
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,14 +20,16 @@ class Router:
 
     The links are: the next gate if the code is at most the threshold, if it is not, if it is missing; and
     last the column. The first ``exits`` gates lead to themselves, and test ``i`` starts at ``exits + i``.
+    No row meets more than ``longest`` tests.
     """
 
     threshold: Floats
     links: Array
     exits: int
+    longest: int
 
     @staticmethod
-    def of(steps: Steps, onward: Ints, onward_missing: Ints, exits: int) -> "Router":
+    def of(steps: Steps, onward: Ints, onward_missing: Ints, exits: int, longest: int) -> "Router":
         """Each test becomes a binary search of its steps. ``onward`` is the gate that each step leads to."""
         thresholds = [np.zeros(exits)]
         links = [np.column_stack([*[np.arange(exits)] * 3, np.zeros(exits, np.int64)])]
@@ -41,13 +45,13 @@ class Router:
             thresholds.append(steps.top[middle])
             links.append(np.column_stack([following, onward_missing[test], steps.feature[test]]))
             test, first, last = test.repeat(2)[unsettled], first[unsettled], last[unsettled]
-        return Router(np.concatenate(thresholds), np.concatenate(links).astype(np.uint32), exits)
+        return Router(np.concatenate(thresholds), np.concatenate(links).astype(np.uint32), exits, longest)
 
     @staticmethod
     def to_ways(steps: Steps, first_exit: Ints, exits: int) -> "Router":
         """Tests that each lead straight to an exit: their ``first_exit``, plus the way."""
         onward = first_exit[owners(np.diff(steps.starts))] + steps.way
-        return Router.of(steps, onward, first_exit + steps.missing, exits)
+        return Router.of(steps, onward, first_exit + steps.missing, exits, 1)
 
     def reading(self, features: Ints, columns: Ints) -> "Router":
         """The router that finds these features, which are sorted, in those columns."""
@@ -67,21 +71,23 @@ class Router:
         if rows is not None and not in_place:
             codes, in_place = codes.astype(np.float64), True
 
+        height = min(ROWS_A_CALL, TESTS_A_CALL // self.longest + LANES)
+
         def route_band(start: int) -> None:
-            band = slice(start, min(start + ROWS_A_CALL, count))
+            band = slice(start, min(start + height, count))
             matrix = codes if in_place else np.array(codes[band], np.float64)
             first = start if in_place else 0
             picked = np.arange(first, first + band.stop - start) if rows is None else rows[band]
             row_step, column_step = (1, len(matrix)) if matrix.flags.f_contiguous else (matrix.shape[1], 1)
             cells = matrix.ravel("K").view()
             cells.flags.writeable = False  # One signature, whoever owns the array.
-            links, turns = self.links.ravel(), 10 * len(picked)
+            links, turns = self.links.ravel(), (4 + 2 * self.longest) * len(picked)
             _route(
                 turns, cells, picked * row_step, column_step, self.threshold, links, self.exits, reached[band]
             )
 
         with workers() as team:
-            team.map(route_band, range(0, count, ROWS_A_CALL))
+            team.map(route_band, range(0, count, height))
         return reached
 
 

@@ -55,7 +55,7 @@ class Steps:
         steps = slice(self.starts[test], self.starts[test + 1])
         tops, ways = self.top[steps], self.way[steps]
         tops, ways = tops[tops == tops], ways[tops == tops]
-        return np.append(ways, self.missing[test]).take(tops.searchsorted(codes))
+        return np.asarray(np.append(ways, self.missing[test])[tops.searchsorted(codes)])
 
 
 def top_below(code: float) -> float:
