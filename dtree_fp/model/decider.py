@@ -175,19 +175,20 @@ def tree_decider(outline: Outline, schema: Schema) -> Decider:
     onward = gate[first.repeat(np.diff(steps.starts)) + steps.way]
     router = Router.of(steps, onward, gate[first + steps.missing], len(leaves), len(outline.tiers) - 2)
     outcomes = [outline.nodes[at] for at in leaves.tolist()]
-    priors = {
-        number: standby(outcomes[number], _inherited(outline, int(leaves[number])))
-        for number, outcome in enumerate(outcomes if schema.classes else ())
-        if not outcome.tally
+    return Decider(schema, steps, router, int(gate[0]), outcomes, _priors(outline) if schema.classes else {})
+
+
+def _priors(outline: Outline) -> dict[int, Tally]:
+    """For the leaves without counts, by rule number, those of the nearest node above that has some."""
+    bare = np.array([not node.tally for node in outline.nodes])
+    source = np.arange(len(outline))
+    for level in outline.levels() if bare.any() else ():
+        source[level] = np.where(bare[level], source[outline.parent[level]], source[level])
+    numbers = np.flatnonzero(bare[outline.leaves])
+    return {
+        number: standby(outline.nodes[at], outline.nodes[source[at]].tally)
+        for number, at in zip(numbers.tolist(), outline.leaves[numbers].tolist(), strict=True)
     }
-    return Decider(schema, steps, router, int(gate[0]), outcomes, priors)
-
-
-def _inherited(outline: Outline, at: int) -> Tally:
-    while at and not outline.nodes[at].tally:
-        at = int(outline.parent[at])
-    tally: Tally = outline.nodes[at].tally
-    return tally
 
 
 def rules_decider(rules: Sequence[Rule], schema: Schema) -> Decider:
