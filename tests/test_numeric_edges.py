@@ -30,6 +30,22 @@ def test_a_split_that_corrects_nothing_is_pruned_at_any_scale_of_the_weights():
             assert dt.depth(dt.fit(shuffled, pruner=dt.pessimistic())) == 0
 
 
+def test_raising_counts_a_light_class_that_joins_a_heavy_leaf():
+    data = dt.dataset({"a": [0, 1, 1], "b": [1, 1, 0], "y": [1, 0, 1]}, weights=[1000, 1e20, 1e20])
+    below = dt.Branch(dt.cut("b", 0.5), [dt.Leaf.of({1: 1e20}), dt.Leaf.of({0: 1e20})])
+    tree = dt.Tree(dt.Branch(dt.cut("a", 0.5), [dt.Leaf.of({1: 1000}), below]), data.schema)
+    assert dt.leaves(dt.prune(tree, dt.pessimistic(), data))[1].counts == {0: 1e20, 1: 1000}
+
+
+def test_pruning_on_other_rows_counts_their_classes_even_if_the_totals_match():
+    tree = dt.fit({"x": [0] * 5 + [1] * 5, "y": ["a"] * 5 + ["b"] * 5})
+    swapped = {"x": [0] * 5 + [1] * 5, "y": ["b"] * 5 + ["a"] * 5}
+    assert [leaf.counts for leaf in dt.leaves(dt.prune(tree, dt.pessimistic(), swapped))] == [
+        {"b": 5},
+        {"a": 5},
+    ]
+
+
 def test_the_choice_of_c45_is_refused_for_regression():
     with pytest.raises(dt.StrategyError, match="needs classes"):
         dt.fit({"x": [0, 1], "y": [0.5, 1.5]}, scorer=dt.gain(dt.variance).choose(dt.c45_choice))

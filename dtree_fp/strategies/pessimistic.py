@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from dtree_fp.data.arrays import ROUNDING
+from dtree_fp.data.arrays import ROUNDING, Bools, ranges
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError
 from dtree_fp.grow.functions import check_number
 from dtree_fp.grow.pruner import Pruner, Refit
 from dtree_fp.model.bulk import collector_paused, unchecked
+from dtree_fp.model.decider import sparse_counts
 from dtree_fp.model.nodes import Branch, Leaf, Node
 from dtree_fp.model.tree import Tree
 from dtree_fp.strategies.raising import Pruning, prune_and_raise
@@ -61,10 +62,7 @@ def _rebuilt(tree: Tree, pruning: Pruning) -> Node:
         pruning.is_leaf.tolist(),
         outline.first_child.tolist(),
     )
-    same = np.isclose(pruning.weight, outline.weight, 1e-9, 0) & np.isclose(
-        pruning.error, outline.error, 1e-9, 0
-    )
-    unchanged = (same & (outline.weight > 0)).tolist()
+    unchanged = _unchanged(tree, pruning).tolist()
     order: list[tuple[int, Any]] = [(standing[0], _summary(outline.nodes[standing[0]]))]
     for at, (node, inherited) in enumerate(order):  # The list grows as it is read.
         old = outline.nodes[node]
@@ -88,6 +86,20 @@ def _rebuilt(tree: Tree, pruning: Pruning) -> Node:
         else:
             built[node] = unchecked(Branch, old.split, children, *summary, old.score, old.fractional)
     return built[standing[0]]
+
+
+def _unchanged(tree: Tree, pruning: Pruning) -> Bools:
+    """Which nodes hold what they held before. Each class is compared, as a light one can hide in a total."""
+    starts, classes, counts = sparse_counts(tree.schema, [node.tally for node in tree.outline.nodes])
+    sizes, (first, last) = np.diff(starts), pruning.logged.T
+    same: Bools = (
+        (sizes > 0) & (sizes == last - first) & np.isclose(pruning.error, tree.outline.error, 1e-9, 0)
+    )
+    nodes = same.nonzero()[0]
+    old, new = ranges(starts[nodes], sizes[nodes]), pruning.log[:, ranges(first[nodes], sizes[nodes])]
+    differs = (classes[old] != new[0]) | ~np.isclose(counts[old], new[1], 1e-9, 0)
+    same[nodes.repeat(sizes[nodes])[differs]] = False
+    return same
 
 
 def _summary(node: Node) -> tuple[Any, ...]:

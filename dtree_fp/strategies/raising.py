@@ -31,7 +31,6 @@ class Pruning:
 
     standing: Ints
     is_leaf: Bools
-    weight: Floats
     error: Floats
     logged: Ints
     log: Floats
@@ -74,7 +73,7 @@ def prune_and_raise(tree: Tree, data: Dataset, is_leaf: Bools, confidence: float
             rows, weights = np.tile(rows, 2), np.tile(weights, 2)
         elif status == NEEDS_LOG:
             log = np.tile(log, 2)
-    return Pruning(standing, is_leaf, figures[:, 0], figures[:, 1], logged, log)
+    return Pruning(standing, is_leaf, figures[:, 1], logged, log)
 
 
 @Kernel
