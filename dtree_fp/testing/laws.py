@@ -242,17 +242,26 @@ def _tallest_stack(learner: Learner, data: Dataset) -> int:
 def _steadied(subject: Subject, data: Dataset) -> tuple[Learner, Dataset]:
     """A learner and a table on which the order of summing decides nothing.
 
-    A row that is lost in the rounding of the others' weight is made heavier. In a user's code, a sound test
-    such as ``weight < 2`` flips on a sum that is off in its last digit. So there the weights become quarters,
-    which add up exactly, no row is spread, and no two sets of regression targets have one mean.
+    In a user's code, a sound test such as ``weight < 2`` flips on a sum that is off in its last digit. So for
+    that the weights become quarters, which add up exactly, no row is spread, and no two sets of regression
+    targets have one mean.
     """
     if not subject.own:
-        return subject.learner, replace(data, weights=np.maximum(data.weights, data.weights.max() / 1000))
+        return subject.learner, _within_precision(subject.learner, data)
     y = data.y
     if not data.schema.classes:
         y = y + np.random.default_rng(0).random(len(y)) * (np.ptp(y) or 1) / 8
     steady = replace(data, y=y, weights=np.ceil(4 * data.weights) / 4)
     return replace(subject.learner, missing=best_side()), steady
+
+
+def _within_precision(learner: Learner, data: Dataset) -> Dataset:
+    """The table without differences of scale in which a float would lose some rows."""
+    y = data.y
+    if not data.schema.classes and learner.missing.spreads and np.isnan(data.codes).any():
+        # Sums are centred on a mean that includes the spread rows, where an outlier would drown the rest.
+        y = np.unique(y, return_inverse=True)[1] * np.ptp(y) / len(y)
+    return replace(data, y=y, weights=np.maximum(data.weights, data.weights.max() / 1000))
 
 
 def _require_same(subject: Subject, data: Dataset, ours: Tree, theirs: Tree, change: str) -> None:
