@@ -25,7 +25,7 @@ class Draft:
 
 @dataclass(frozen=True, eq=False)
 class Concept:
-    """The first of two classes in ``data``. ``grow`` finds tests for some rows, at a feature's ``costs``."""
+    """The first of two classes in ``data``. ``grow`` finds tests for some rows; ``costs`` are their bits."""
 
     data: Dataset
     grow: Callable[[Dataset], tuple[Test, ...]]
@@ -44,9 +44,8 @@ class Concept:
         return np.array([self.costs[name] for name, _ in tests])
 
     def draft(self, tests: Sequence[Test]) -> Draft:
-        return Draft(
-            tuple(tests), np.logical_and.reduce(self.passing(tests)), rule_bits(self.bits(tests))[-1]
-        )
+        covers = np.logical_and.reduce(self.passing(tests))
+        return Draft(tuple(tests), covers, rule_bits(self.bits(tests))[-1])
 
     def covered(self, drafts: Iterable[Draft]) -> Bools:
         covers = np.zeros(len(self.data), np.bool_)
@@ -76,7 +75,8 @@ class Remainder:
 
     def catches(self, groups: Any, count: int) -> Floats:
         """The catch in each group of rows, as ``[class, group]``."""
-        return np.bincount(2 * groups + self.concept.data.y, self.weights, 2 * count).reshape(-1, 2).T
+        sums = np.bincount(2 * groups + self.concept.data.y, self.weights, 2 * count)
+        return np.asarray(sums, np.float64).reshape(-1, 2).T
 
     def catch(self, draft: Draft) -> Floats:
         return self.catches(draft.covers, 2)[:, 1]

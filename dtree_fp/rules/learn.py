@@ -43,10 +43,10 @@ def learn_rules(data: Any, *, scorer: Scorer = foil_gain) -> RuleSet:
             "dt.simplify(dt.fit(data)), or pass task='classification' to dt.dataset."
         )
     rows = distinct_rows(data, scorer.bind(replace(data.schema, classes=SIDES)).summed)
-    choices = tests_by_feature(rows)
+    costs = bits_a_test(tests_by_feature(rows), rows.weights.sum())
     with workers() as team:
-        grow = partial(grown_tests, learner, tuple(choices), team)
-        rules = RuleSet(tuple(_class_by_class(rows, grow, bits_a_test(choices))), data.schema)
+        grow = partial(grown_tests, learner, tuple(costs), team)
+        rules = RuleSet(tuple(_class_by_class(rows, grow, costs)), data.schema)
     # Fractions add up differently in another order.
     return recount(simplify(rules), data.take(canonical_order(data)) if (data.weights % 1).any() else data)
 

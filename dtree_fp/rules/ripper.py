@@ -103,4 +103,4 @@ def _pruned(left: Remainder, tests: Sequence[Test]) -> Draft:
             kept = kept[: by_end.argmax() + 1]
         else:
             break
-    return left.concept.draft([tests[at] for at in kept])
+    return left.concept.draft([tests[at] for at in kept.tolist()])

@@ -9,7 +9,7 @@ from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.folds import fingerprints
 from dtree_fp.strategies.subsets import Subsets
 
-DIGITS = 9
+WEIGHT_DIGITS = 9
 
 
 def distinct_rows(data: Dataset, summed: tuple[str, ...]) -> Dataset:
@@ -26,7 +26,7 @@ def distinct_rows(data: Dataset, summed: tuple[str, ...]) -> Dataset:
     if (fractional := given % 1 > 0).any():
         weights = weights / weights.sum() * np.where(fractional, 1, given).sum()
         # Weights that differ in scale alone then come out the same.
-        weights = np.maximum(weights.round(DIGITS), 10.0**-DIGITS)
+        weights = np.maximum(weights.round(WEIGHT_DIGITS), 10.0**-WEIGHT_DIGITS)
     return reweighted(replace(data, ignored=ignored).take(order[firsts]), weights)
 
 
@@ -43,7 +43,7 @@ def tests_by_feature(data: Dataset) -> dict[str, int]:
         values = len(np.unique(codes[known]))
         is_thin = not feature.ordered and Subsets().last_resort(np.array(values), data.weights[known].sum())
         if not is_thin or known.sum() >= 2 * values:
-            counts[feature.name] = 2 * values if feature.ordered else values
+            counts[feature.name] = 2 * (values - 1) if feature.ordered else values
     return counts
 
 
