@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from dtree_fp.data.dataset import Dataset
 from dtree_fp.model.steps import Steps
 from dtree_fp.rules.description import minority_bits, rule_bits
 from dtree_fp.rules.growing import Test
+
+# The same tests come up again and again, but each answer takes a byte for every row.
+REMEMBERED_TESTS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +37,11 @@ class Concept:
 
     def passing(self, tests: Sequence[Test]) -> Bools:
         """Whether each row passes each test, as ``[test, row]``."""
-        steps = Steps.of(self.data.schema, [(name, [condition]) for name, condition in tests])
-        passed = np.empty((len(tests), len(self.data)), np.bool_)
-        for at, feature in enumerate(steps.feature):
-            passed[at] = steps.ways(at, self.data.codes[feature]) == 0
-        return passed
+        return np.array([self._passes(test) for test in tests])
+
+    @cached_property
+    def _passes(self) -> Callable[[Test], Bools]:
+        return lru_cache(REMEMBERED_TESTS)(partial(_passes, self.data))
 
     def bits(self, tests: Sequence[Test]) -> Floats:
         """The bits that name each test."""
@@ -93,8 +97,14 @@ class Remainder:
     def shortened_catches(self, passing: Bools) -> tuple[Floats, Floats]:
         """The catches of a rule's first one, two, ... tests; and of all but its first, its second, ..."""
         count, small = len(passing), np.min_scalar_type(len(passing))
-        survived = np.logical_and.accumulate(passing).sum(axis=0, dtype=small).astype(np.int64)
+        survived = np.sum(list(accumulate(passing, np.logical_and)), axis=0, dtype=small).astype(np.int64)
         beginnings = self.catches(survived, count + 1)[:, :0:-1].cumsum(axis=1)[:, ::-1]
         fails_one = passing.sum(axis=0, dtype=small) == count - 1
         freed = self.catches(np.where(fails_one, survived, count), count + 1)[:, :-1]
         return beginnings, beginnings[:, -1:] + freed
+
+
+def _passes(data: Dataset, test: Test) -> Bools:
+    steps = Steps.of(data.schema, [(test[0], test[1:])])
+    passed: Bools = steps.ways(0, data.codes[steps.feature[0]]) == 0
+    return passed

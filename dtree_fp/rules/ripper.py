@@ -14,7 +14,8 @@ from dtree_fp.rules.description import minority_bits, rule_bits
 from dtree_fp.rules.growing import Test
 from dtree_fp.rules.rows import reweighted, two_thirds
 
-OPTIMISATION_PASSES = 2
+# Samples of more rows than this are so alike that a second optimisation pass finds little new.
+MOST_ROWS_OPTIMISED_TWICE = 10_000
 
 # A poor rule may be followed by good ones, so covering goes on until it is this far past its best.
 SPARE_BITS = 64
@@ -27,7 +28,8 @@ def learn_concept(concept: Concept) -> list[Draft]:
     """Rules that cover the class: found one by one, and then each improved in the light of the others."""
     draws = np.random.default_rng(0)
     drafts = _reduced(concept, _completed(concept, []))
-    for _ in range(OPTIMISATION_PASSES if drafts else 0):
+    passes = 1 if len(concept.data) > MOST_ROWS_OPTIMISED_TWICE else 2
+    for _ in range(passes if drafts else 0):
         drafts = _reduced(concept, _completed(concept, _optimised(concept, drafts, draws)))
     return drafts
 
