@@ -22,8 +22,10 @@ Bytes: TypeAlias = bytes | mmap.mmap
 LARGE = 2**19  # From this size a file is mapped, not copied, and is worth loading Arrow for.
 WINDOW = 2**16
 
-# Each further encoding is mistaken for Windows-1252 too often, on a few accents among English words.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+# These are refused, since a few accents or signs in Windows-1252 are now and then taken for one of them.
+# Big5 and Latin code pages such as Windows-1250 are not looked for: too much Windows-1252 would be refused.
+SUSPECTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949")
 PACKINGS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
 LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
@@ -67,12 +69,22 @@ def check_unpacked_size(size: int) -> None:
 
 def as_utf8(raw: Bytes, encoding: str | None) -> tuple[Bytes, str]:
     """The text as UTF-8 without a byte order mark, and the encoding that it had."""
-    encoding = encoding or chardet.detect(_telling_part(raw), include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
-        raise DataError("The file is not text, a workbook or Parquet; if it is text, pass encoding=.")
+    encoding = encoding or _detected(raw)
     if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
         raw = decoded(raw, encoding).encode(errors="replace")
     return raw[3:] if raw[:3] == codecs.BOM_UTF8 else raw, encoding
+
+
+def _detected(raw: Bytes) -> str:
+    encoding = chardet.detect(_telling_part(raw), include_encodings=ENCODINGS + SUSPECTS)["encoding"]
+    if encoding is None:
+        raise DataError("The file is not text, a workbook or Parquet; if it is text, pass encoding=.")
+    if codecs.lookup(encoding).name in SUSPECTS:
+        raise DataError(
+            f"The file seems to be in {encoding}, but that is not certain. Pass encoding={encoding!r} if "
+            "it is, or another, such as 'cp1252' (Western European) or 'gbk' (Chinese); or save it as UTF-8."
+        )
+    return encoding
 
 
 def _telling_part(raw: Bytes) -> bytes:
