@@ -1,5 +1,6 @@
 """What the cells of a file's column are taken to mean."""
 
+import contextlib
 import csv
 import datetime
 import math
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dtree_fp as dt
-from dtree_fp.data.files import bulk, delimited
+from dtree_fp.data.files import bulk, delimited, meaning
 
 
 @pytest.fixture(scope="module")
@@ -185,6 +186,56 @@ def test_dates_are_right_or_in_doubt(path, days, style):
     except dt.DataError as error:
         assert "date_order=" in str(error)
         assert read(path, cells, date_order="dmy" if style.startswith("%d") else "mdy") == days
+
+
+NUMBERS = st.builds(
+    lambda style, marks, values: [
+        style.format(each).translate(str.maketrans(",.", marks)) for each in values
+    ],
+    st.sampled_from(
+        ["{!r}", "{:,.0f}", "{:,.3f}", " {:+,.2f} €", "({:.1f})", "{:.2%}", "{:.2e}", "{:07.0f}", "{:.1f} m2"]
+    ),
+    st.sampled_from([",.", ".,", " ,"]),
+    st.lists(st.floats(-1e6, 1e6) | st.integers(0, 10**5).map(float), min_size=8, max_size=12, unique=True),
+)
+MOMENTS = st.builds(
+    lambda day, clock, values: [each.strftime(day + clock) for each in values],
+    st.sampled_from(["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%a, %d %b %Y", "%Y/%m/%d"]),
+    st.sampled_from(["", " 00:00", " %H:%M", ", %I:%M:%S %p", "t%H:%M:%S.%f+02:00"]),
+    st.lists(
+        st.datetimes(datetime.datetime(1970, 1, 1), datetime.datetime(2060, 1, 1)), min_size=8, max_size=12
+    ),
+)
+ODD = "|NA|None|#DIV/0!|NA 10:00|oops|-0|-inf|007|1.234|1,5|٣|1e400|9007199254740993|13/01/2024|1/2/24 25:00"
+
+
+@given(
+    NUMBERS | MOMENTS, st.lists(st.sampled_from(ODD.split("|")), max_size=2), st.sampled_from([(), "oops"])
+)
+def test_many_cells_read_at_once_as_they_do_one_by_one(path, cells, odd, missing):
+    with contextlib.suppress(dt.DataError):  # The helper compares results and messages.
+        read(path, cells + odd, missing=missing, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("style", "value"),
+    [
+        ("1.2{},5 €", lambda n: 1200.5 + n),
+        ("({} kg)", lambda n: -n),
+        ("00{}", "00{}".format),
+        ("C-{}", "C-{}".format),
+        ("{}/01/2024", lambda n: date(2024, 1, n)),
+        ("1/{0}/24 1:{0} pm", lambda n: datetime.datetime(2024, 1, n, 13, n)),
+    ],
+)
+def test_many_cells_need_no_look_at_each(path, monkeypatch, style, value):
+    path.write_text("x;y\n" + "".join(f"{style.format(n)};a\n" for n in range(30, 9, -1)), encoding="utf-8")
+    monkeypatch.setattr(delimited, "LARGE", 0)
+    monkeypatch.setattr(bulk, "MANY", 1)
+    monkeypatch.delattr(meaning, "_prevail")
+    data = dt.read(path)
+    assert data.column("x").tolist() == list(map(value, range(30, 9, -1)))
+    assert dt.dataset(dt.read(path, like=data)) == data
 
 
 PIECES = [

@@ -124,6 +124,52 @@ def test_a_first_accent_late_in_a_large_file(saved, encoding):
     assert data.schema.feature("city").levels == ("Bern", "Zürich")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "город Москва Казань Новосибирск"),
+        ("cp1253", "πόλη Αθήνα Θεσσαλονίκη Πάτρα"),
+        ("cp1255", "עיר ירושלים חיפה אשדוד"),
+        ("cp1256", "المدينة القاهرة الرياض بغداد"),
+        ("shift_jis", "都市 東京 さいたま市 オーストラリア"),
+        ("cp949", "도시 서울 부산 대한민국"),
+    ],
+)
+def test_another_script_is_refused_with_the_encoding_that_reads_it(saved, encoding, words):
+    name, *cells = words.split()
+    path = saved((f"{name},y\n" + "".join(f"{cell},a\n" for cell in cells)).encode(encoding))
+    with pytest.raises(dt.DataError, match="encoding=") as refusal:
+        dt.read(path)
+    suggested = str(refusal.value).split("'")[1]
+    assert dt.read(path, encoding=suggested, header=True).column(name).tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("footer", "count"),
+    [
+        ("End", 1),
+        ("End\r\n \n,,,,,\n\n", 1),
+        ('"By, Ann"\n\n1,2\n', 2),
+        ('"two\nlines"\nEnd\n', 2),
+        ('End\n"",""\n', 1),
+    ],
+)
+def test_skipping_a_footer(saved, either_way, footer, count):
+    text = CLEAN + BODY * 20
+    assert dt.read(saved(text + footer), skip_last=count) == dt.read(saved(text))
+
+
+def test_a_footer_and_lines_of_spaces_need_no_reading_by_line(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "LARGE", 0)
+    monkeypatch.delattr(delimited, "grid_of")
+    assert dt.read(saved(VARIANTS["a line of spaces"] + "End\n"), skip_last=1) == DATA
+
+
+def test_a_row_of_gaps_is_not_an_empty_row(saved, either_way):
+    data = dt.dataset({"x": [0.5, 1.5], "y": ["p", "q"]})
+    assert len(dt.read(saved("x,z\n0.5,a\nNA,\n,\n1.5,b\n"), like=data)) == 3
+
+
 def test_options_override_what_is_found(saved):
     path = saved("x:y\n1,5:é\n2:ñ\nthe end\n".encode("cp850"))
     data = dt.read(path, encoding="cp850", sep=":", skip_last=1)

@@ -88,6 +88,8 @@ class Column:
         if {self.kind, feature.kind} <= {"date", "datetime"}:
             return self._encode_times(feature)
         column = self.as_levels()
+        if feature.has_levels and column.levels == feature.levels:
+            return np.append(np.arange(len(column.levels)), np.nan).take(column.values)
         present = column.present()
         codes = np.full(len(column.levels) + 1, np.nan)
         cells, known = map(column.levels.__getitem__, present.tolist()), feature.level_codes.get

@@ -4,6 +4,11 @@ import datetime as dt
 import re
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from dtree_fp.data.columns import Column
+from dtree_fp.data.schema import microseconds
+
 Readings: TypeAlias = dict[str, dt.date]
 """What a cell means under each order of day, month and year that makes sense of it."""
 
@@ -18,6 +23,7 @@ TIME = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d{1,9}))?)?"
     r" ?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
 )
+CLOCK = re.compile(TIME, re.IGNORECASE)
 DAY, NAME, YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]{3,9})\.?", r"(?P<year>\d{4}|\d\d)"
 CERTAIN = [
     re.compile(WEEKDAY + date + TIME, re.IGNORECASE)
@@ -58,6 +64,20 @@ def readings(cell: Any) -> Readings:
         moment = _moment(found, found["year"], found["month"], found.groupdict().get("day") or "1")
         return {} if moment is None else dict.fromkeys(ORDERS, moment)
     return {}
+
+
+def combined(days: Column, clocks: Column) -> Column | None:
+    """Days plus times of day as written; None if a time is wrong or has no day, or only some have a zone."""
+    read = [(found := CLOCK.fullmatch(cell)) and _moment(found, "1970", "1", "1") for cell in clocks.levels]
+    times = [time for time in read if isinstance(time, dt.datetime)]
+    zoned = {time.tzinfo is not None for time in times}
+    if (clocks.missing() & ~days.missing()).any():
+        zoned.add(False)
+    if len(times) < len(read) or len(zoned) > 1 or (days.missing() & ~clocks.missing()).any():
+        return None
+    starts = np.array([*days.levels, None], "M8[us]").take(days.values)
+    spans = np.array([*map(microseconds, times), 0], "m8[us]").take(clocks.values)
+    return Column(days.name, "datetime", starts + spans, utc=any(zoned))
 
 
 def from_serial(number: float) -> dt.datetime:

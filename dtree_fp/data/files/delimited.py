@@ -1,7 +1,6 @@
 """CSV and its relatives."""
 
 import csv
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,9 +21,7 @@ def read_delimited(text: Bytes, options: Options, hints: Hints) -> Grid:
     """The cells of UTF-8 text."""
     sep = options.sep or _separator(text, options.skip or 0)
     layout = find_layout(_rows(text, sep, options.skip or 0), options, hints.known)
-    grid = (
-        _in_bulk(text, sep, layout, options, hints) if len(text) >= LARGE and not options.skip_last else None
-    )
+    grid = _in_bulk(text, sep, layout, options, hints) if len(text) >= LARGE else None
     if grid is None:
         grid = grid_of(_rows(text, sep, options.skip or 0), layout, options.skip_last, "line")
     # Where the comma is the decimal mark, spreadsheets separate cells with something else.
@@ -76,9 +73,5 @@ def _in_bulk(text: Bytes, sep: str, layout: Layout, options: Options, hints: Hin
     def place(row: int) -> str:
         return f"line {next(islice(data(), row, None)).line}"
 
-    if (grid := read_in_bulk(text, sep, layout, options, hints)) is None:
-        return None
-    # Arrow does not notice a quote that is left open, which makes a cell of many lines.
-    if any(re.search(r"[\r\n]", "".join(column.levels)) for column in grid.columns):
-        deque(data(), 0)
-    return replace(grid, place=place)
+    grid = read_in_bulk(text, sep, layout, options, hints, check_quotes=lambda: deque(data(), 0))
+    return None if grid is None else replace(grid, place=place)

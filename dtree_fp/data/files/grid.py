@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from dtree_fp.data.columns import Column, from_cells
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.files.numerals import is_gap, numeral
 from dtree_fp.data.files.spelling import folded, relabelled, tidy
+
+if TYPE_CHECKING:
+    from dtree_fp.data.files.texts import Texts
 
 TOTALS = {
     "total",
@@ -50,7 +53,7 @@ class Grid:
         return replace(self, notes=(*self.notes, *notes))
 
     def take(self, rows: Array) -> "Grid":
-        columns = tuple(_compact(column.take(rows)) for column in self.columns)
+        columns = tuple(column.take(rows) for column in self.columns)
         return replace(self, columns=columns, place=lambda row: self.place(int(rows[row])))
 
     def select(self, positions: Sequence[int]) -> "Grid":
@@ -66,6 +69,27 @@ def cell_column(cells: Sequence[Any]) -> Column:
 def tidied(column: Column) -> Column:
     """The column with each text tidied, and blank ones missing."""
     return relabelled(column, list(map(tidy, column.levels))) if column.has_levels else column
+
+
+def days_if_whole(column: Column) -> Column:
+    """Times without a zone as dates, if each is midnight."""
+    if column.kind != "datetime" or column.utc:
+        return column
+    days = column.values.astype("M8[D]")
+    return replace(column, kind="date", values=days) if np.array_equal(days, column.values, True) else column
+
+
+def texts_of(column: Column) -> "Texts | None":
+    """The column's levels, if Arrow holds them."""
+    levels: Any = column.levels
+    return None if isinstance(levels, tuple) else levels
+
+
+def cells_at(column: Column, rows: Array) -> list[Any]:
+    """A few cells, without a look at the column's other levels."""
+    if not column.has_levels:
+        return column.take(rows).cells()
+    return [None if code < 0 else column.levels[code] for code in column.values[rows].tolist()]
 
 
 def header_names(cells: Iterable[Any], width: int) -> tuple[str | None, ...]:
@@ -97,19 +121,9 @@ def trimmed(grid: Grid, skip_last: int | None) -> Grid:
     return grid.select(used)
 
 
-def without_empty_rows(grid: Grid) -> Grid:
-    """Only the rows in which some cell is filled."""
-    empty = np.ones(len(grid), np.bool_)
-    for column in grid.columns:
-        empty &= column.missing()
-        if not empty.any():
-            return grid
-    return grid.take(np.flatnonzero(~empty))
-
-
 def _check_no_totals(grid: Grid) -> None:
-    last = [column.take(np.array([-1])) for column in grid.columns]
-    filled = [(at, cell) for at, column in enumerate(last) if (cell := column.cells()[0]) is not None]
+    last = [cells_at(column, np.array([-1]))[0] for column in grid.columns]
+    filled = [(at, cell) for at, cell in enumerate(last) if cell is not None]
     (at, label), *others = filled or [(0, None)]
     if not isinstance(label, str) or folded(label).rstrip(":") not in TOTALS or len(grid) < 3:
         return
@@ -119,11 +133,3 @@ def _check_no_totals(grid: Grid) -> None:
             f"The last row ({grid.place(len(grid) - 1)}) starts with {label!r} and looks like totals; "
             "pass skip_last=1 to leave it out, or skip_last=0 to keep it."
         )
-
-
-def _compact(column: Column) -> Column:
-    """Without the levels that no cell holds."""
-    if not column.has_levels or column.declared:
-        return column
-    held = set(column.present().tolist())
-    return relabelled(column, [level if at in held else None for at, level in enumerate(column.levels)])

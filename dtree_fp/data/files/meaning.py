@@ -4,21 +4,27 @@ import datetime as dt
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import filterfalse
-from typing import Any
+from functools import partial
+from itertools import chain, filterfalse
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dtree_fp.data.arrays import Floats
 from dtree_fp.data.columns import EXACT_INTEGERS, Column
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.files import dates
-from dtree_fp.data.files.grid import Grid, as_text
+from dtree_fp.data.files.grid import Grid, as_text, days_if_whole, texts_of
 from dtree_fp.data.files.numerals import Numeral, decimal_marks, is_code, is_gap, is_money, numeral
 from dtree_fp.data.files.options import Options
 from dtree_fp.data.files.spelling import level_counts, matcher, name_key, relabelled, tidy, word
 from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.schema import Feature
+
+if TYPE_CHECKING:
+    from dtree_fp.data.files.texts import Texts
 
 BOOLEANS = {"true": True, "false": False}
 FEW = 5  # So few numbers may be labels, as in 2, 3, 4, "5 or more", and lose little as such.
@@ -37,6 +43,8 @@ class Interpreter:
         column, marks = replace(self.grid.columns[at], name=name), set(map(tidy, self.options.missing))
         if not marks or column.kind in ("date", "datetime"):
             return column
+        if texts := texts_of(column):
+            return texts.without(marks, column)
         if column.has_levels:
             return relabelled(column, [None if as_text(cell) in marks else cell for cell in column.levels])
         return self._without_marked_numbers(column)
@@ -51,19 +59,48 @@ class Interpreter:
     def _by_cells(self, column: Column) -> Column:
         if not column.has_levels:
             return _whole_if_possible(column)
-        cells = list(filterfalse(is_gap, column.levels))
-        if cells and all(isinstance(cell, str) and cell.lower() in BOOLEANS for cell in cells):
+        if (whole := self._all_at_once(column)) is not None:
+            return whole
+        cells = partial(filterfalse, is_gap, column.levels)
+        glimpse = list(filterfalse(is_gap, column.levels[:: len(column.levels) // 100 + 1]))
+        if glimpse and all(str(cell).lower() in BOOLEANS for cell in chain(glimpse, cells())):
             return relabelled(column, [BOOLEANS.get(cell.lower()) for cell in column.levels])
-        glimpse = cells[:: len(cells) // 100 + 1]
-        if any(map(dates.readings, glimpse)) and _prevail(column, found := _readings(cells)):
+        if any(map(dates.readings, glimpse)) and _prevail(column, found := _readings(cells())):
             return self._dates(column, found)
         if any(map(numeral, glimpse)):
-            numerals = _numerals(cells)
+            numerals = _numerals(cells())
             if _are_codes(numerals):
                 return relabelled(column, [None if is_gap(cell) else as_text(cell) for cell in column.levels])
             if _prevail(column, numerals) and not _are_labels(column, numerals):
                 return self._numbers(column, numerals)
         return _text(column)
+
+    def _all_at_once(self, column: Column) -> Column | None:
+        """Many cells that are all numbers, codes or dates. Any doubt is left to the reading of each one."""
+        if (texts := texts_of(column)) and len(first := list(filterfalse(is_gap, texts[: 4 * FEW]))) > FEW:
+            with suppress(DataError):
+                if all(map(numeral, first)):
+                    return self._by_shapes(column, texts)
+                if all(map(dates.readings, first)):
+                    return self._by_days_and_clocks(column, texts)
+        return None
+
+    def _by_shapes(self, column: Column, texts: "Texts") -> Column | None:
+        shapes = texts.shapes()
+        numerals = _numerals(shapes.levels)
+        if _are_codes(numerals):
+            return texts.without(list(filter(is_gap, shapes.levels)), column)
+        decimal, values = self._values(shapes, numerals)
+        numbers = texts.numbers(shapes, list(map(values.get, shapes.levels)), decimal)
+        return None if (np.abs(numbers) >= EXACT_INTEGERS).any() else self._with_numbers(column, numbers)
+
+    def _by_days_and_clocks(self, column: Column, texts: "Texts") -> Column | None:
+        days, clocks = texts.days_and_clocks()
+        moments = dates.combined(self._dates(days, _readings(days.levels)), clocks)
+        if moments is None:
+            return None
+        values = np.append(moments.values, np.datetime64("NaT")).take(column.values)
+        return days_if_whole(replace(moments, name=column.name, values=values))
 
     def labels(self, column: Column) -> Column:
         """A column that is said to be categorical: its numbers if it has only plain ones, else its text."""
@@ -93,8 +130,9 @@ class Interpreter:
             and all(numeral(c) or is_gap(c) for c in column.levels)
         ):
             column = self._from_serials(self._by_cells(column))
-        if (column.kind == "number") == (feature.kind == "number") and not column.has_levels:
-            return column
+        for each in filter(None, (column, self._all_at_once(column))):
+            if not each.has_levels and (each.kind == "number") == (feature.kind == "number"):
+                return each
         column = column.as_levels()
         cells = list(filterfalse(is_gap, column.levels))
         if feature.kind == "number":
@@ -131,14 +169,25 @@ class Interpreter:
         return BOOLEANS.get(text := word(str(cell)), text)
 
     def _numbers(self, column: Column, numerals: Mapping[Any, Numeral], expected: bool = False) -> Column:
+        _, values = self._values(column, numerals, expected)
+        if any(isinstance(value, int) and abs(value) > EXACT_INTEGERS for value in values.values()):
+            return relabelled(column, list(map(values.get, column.levels)))
+        return self._with_numbers(column, np.array(list(map(values.get, column.levels)), np.float64))
+
+    def _values(
+        self, column: Column, numerals: Mapping[Any, Numeral], expected: bool = False
+    ) -> tuple[str, dict[Any, float]]:
+        """The column's decimal mark, and what each numeral is with it."""
         decimal = self._decimal(column, numerals)
         values = {
             cell: value for cell, each in numerals.items() if (value := each.value(decimal)) is not None
         }
         self._refuse_strays(column, values, "numbers", expected)
-        if any(isinstance(value, int) and abs(value) > EXACT_INTEGERS for value in values.values()):
-            return relabelled(column, list(map(values.get, column.levels)))
-        floats = np.array([*map(values.get, column.levels), None], np.float64).take(column.values)
+        return decimal, values
+
+    def _with_numbers(self, column: Column, numbers: Floats) -> Column:
+        """The column with a number in place of each level."""
+        floats = np.append(numbers, np.nan).take(column.values)
         return _whole_if_possible(self._without_marked_numbers(Column(column.name, "number", floats)))
 
     def _without_marked_numbers(self, column: Column) -> Column:
@@ -290,7 +339,7 @@ def _are_labels(column: Column, numerals: Mapping[Any, Numeral]) -> bool:
 
 
 def _text(column: Column) -> Column:
-    if set(map(type, column.levels)) <= {str}:
+    if texts_of(column) or set(map(type, column.levels)) <= {str}:
         return column
     return relabelled(column, list(map(as_text, column.levels)))
 

@@ -20,7 +20,7 @@ from dtree_fp.data.build import (
 from dtree_fp.data.columns import Column
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.files.formats import read_grid
-from dtree_fp.data.files.grid import Grid, as_text, trimmed
+from dtree_fp.data.files.grid import Grid, as_text, cells_at, texts_of, trimmed
 from dtree_fp.data.files.meaning import Interpreter
 from dtree_fp.data.files.options import Hints, Options
 from dtree_fp.data.files.spelling import matcher, name_key, unified
@@ -58,6 +58,7 @@ def read_dataset(path: Any, options: Options, **keywords: Any) -> tuple[Dataset,
     labels = declared_levels(keywords.get("categorical", ()), header)
     if keywords.get("classes") is not None and keywords.get("y") is None:
         labels[_target(keywords, header)] = keywords["classes"]
+    unused = unused_columns(keywords.get("ignore"), keywords.get("weights"), header)
     interpreter, remarks = Interpreter(grid, options), {}
 
     @cache
@@ -73,7 +74,7 @@ def read_dataset(path: Any, options: Options, **keywords: Any) -> tuple[Dataset,
             return column
         column, replaced = unified(column)
         remarks[name] = ", ".join(f"{old!r} read as {new!r}" for old, new in list(replaced.items())[:3])
-        return column
+        return texts.in_order(column) if (texts := texts_of(column)) and name not in unused else column
 
     table = replace(cells, convert=convert)
     if keywords.get("y") is None and keywords.get("weights") is None:
@@ -169,7 +170,7 @@ def _example(raw: Column, column: Column) -> str:
     if not raw.has_levels or raw is column:
         return ""
     rows = np.flatnonzero(~column.missing()[:100])
-    for cell, value in zip(raw.take(rows).cells(), column.take(rows).cells(), strict=True):
+    for cell, value in zip(cells_at(raw, rows), cells_at(column, rows), strict=True):
         plain = not isinstance(cell, str) or cell.lower() == str(value).lower()
         if not plain and not (FLOAT.fullmatch(cell) and float(cell) == value):
             return f"{cell!r} read as {as_text(value)}"
