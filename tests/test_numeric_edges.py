@@ -46,6 +46,14 @@ def test_pruning_on_other_rows_counts_their_classes_even_if_the_totals_match():
     ]
 
 
+@pytest.mark.parametrize("rounding", [-1e-15, 0, 1e-15])
+def test_c45_counts_a_feature_with_three_levels_in_ten_rows_as_crowded_however_the_weights_round(rounding):
+    """A crowded feature has no part in the average gain, which lets one with less gain win on its ratio."""
+    table = {"three": list("aaabbbbccc"), "two": list("aaabbbbbbb"), "y": [0, 0, 0, 1, 1, 1, 1, 1, 1, 2]}
+    data = dt.dataset(table, weights=[1 + rounding] * 10)
+    assert dt.fit(data, dt.C45, stop=None, pruner=None).root.split.feature == "two"
+
+
 def test_the_choice_of_c45_is_refused_for_regression():
     with pytest.raises(dt.StrategyError, match="needs classes"):
         dt.fit({"x": [0, 1], "y": [0.5, 1.5]}, scorer=dt.gain(dt.variance).choose(dt.c45_choice))

@@ -7,7 +7,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from dtree_fp.data.arrays import Floats
+from dtree_fp.data.arrays import ROUNDING, Floats
 from dtree_fp.data.errors import StrategyError, suggestion
 from dtree_fp.data.schema import Schema
 from dtree_fp.grow.candidates import Candidates
@@ -159,7 +159,8 @@ def c45_choice(c: Candidates) -> Floats:
         raise StrategyError("c45_choice counts in bits, so it needs classes; for regression, leave it out.")
     features = c.schema.features
     is_cut = np.array([each.ordered for each in features])[c.column]
-    crowded = np.array([not each.ordered and len(each.levels) >= 0.3 * c.layout.weight for each in features])
+    many = 0.3 * c.layout.weight * (1 - ROUNDING)
+    crowded = np.array([not each.ordered and len(each.levels) >= many for each in features])
     gains = c.score - np.log2(np.maximum(c.tried, 1)) / (c.weights.sum(axis=0) + c.unknown)
     valid = ~is_cut | (gains > 1e-6)
     counted = valid & (~crowded[c.column] | crowded.all())
