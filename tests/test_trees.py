@@ -142,6 +142,16 @@ def test_evaluation():
     assert dt.evaluate(dt.fit([[0, 0.5]]), [[0, 1.5], [1, 7.5]]).rmse == 5
 
 
+def test_a_list_of_rules_words_ordered_levels_by_their_ends_but_a_complement_as_it_is():
+    schema = dt.Schema([dt.Feature("size", "ordinal", ["S", "M", "L"])], "fits", ["no", "yes"])
+    rules = [dt.Rule({"size": dt.Levels(["M", "L"], complement)}, "yes") for complement in (False, True)]
+    assert str(dt.RuleSet([*rules, dt.Rule((), "no")], schema)).splitlines() == [
+        "0. if size >= M then fits = yes (0)",
+        "1. if size not in {L, M} then fits = yes (0)",
+        "2. otherwise fits = no (0)",
+    ]
+
+
 def test_text():
     assert (
         str(TREE) == "age <= 30\n|   town = Ely: yes (4, 1 wrong)\n|   town != Ely: no (2)\nage > 30: yes (4)"

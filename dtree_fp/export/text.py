@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dtree_fp.data.schema import Schema
 from dtree_fp.export.wording import condition_text, mentions_missing, outcome_text, value_text
+from dtree_fp.model.conditions import Levels
 from dtree_fp.model.nodes import Branch, Node
 from dtree_fp.model.rules import Model, Rule, RuleSet, checked_model
 from dtree_fp.model.tree import Tree
@@ -28,20 +29,20 @@ def rule_to_text(rule: Rule) -> str:
     return f"if {premise_text(rule)} then {outcome}" if rule.conditions else f"otherwise {outcome}"
 
 
-def premise_text(rule: Rule, schema: Schema | None = None) -> str:
-    """A rule's conditions, joined by "and"."""
+def premise_text(rule: Rule, schema: Schema | None = None, overlaps: bool = False) -> str:
+    """A rule's conditions, joined by "and". If it ``overlaps``, later rules take what it does not."""
     parts = []
     for name, condition in rule.conditions:
-        words = condition_text(name, condition, schema.feature(name) if schema else None)
+        # There, naming only the known levels of a complement would send a reader's unseen level onwards.
+        literal = overlaps and isinstance(condition, Levels) and condition.complement
+        words = condition_text(name, condition, None if literal or schema is None else schema.feature(name))
         parts.append(f"({words})" if mentions_missing(condition) and len(rule.conditions) > 1 else words)
     return " and ".join(parts)
 
 
 def premises(rules: RuleSet) -> list[str]:
     """The words for each rule's conditions; empty for a rule that has none."""
-    # Where rules overlap, naming only the known levels would send a reader's unseen level to a later rule.
-    schema = rules.schema if rules[-1].conditions else None
-    return [premise_text(rule, schema) for rule in rules]
+    return [premise_text(rule, rules.schema, overlaps=not rules[-1].conditions) for rule in rules]
 
 
 def _rule_lines(rules: RuleSet) -> Iterator[str]:
