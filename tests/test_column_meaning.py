@@ -8,7 +8,7 @@ from datetime import date
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import dtree_fp as dt
@@ -212,6 +212,7 @@ ODD = "|NA|None|#DIV/0!|NA 10:00|oops|-0|-inf|007|1.234|1,5|٣|1e400|90071992547
 @given(
     NUMBERS | MOMENTS, st.lists(st.sampled_from(ODD.split("|")), max_size=2), st.sampled_from([(), "oops"])
 )
+@example(cells=[f"{n} m2" for n in range(8)], odd=["007"], missing=())
 def test_many_cells_read_at_once_as_they_do_one_by_one(path, cells, odd, missing):
     with contextlib.suppress(dt.DataError):  # The helper compares results and messages.
         read(path, cells + odd, missing=missing, encoding="utf-8")

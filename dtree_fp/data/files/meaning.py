@@ -87,9 +87,11 @@ class Interpreter:
 
     def _by_shapes(self, column: Column, texts: "Texts") -> Column | None:
         shapes = texts.shapes()
-        numerals = _numerals(shapes.levels)
+        numerals, gaps = _numerals(shapes.levels), list(filter(is_gap, shapes.levels))
+        if len(numerals) + len(gaps) < len(shapes.levels):
+            return None
         if _are_codes(numerals):
-            return texts.without(list(filter(is_gap, shapes.levels)), column)
+            return texts.without(gaps, column)
         decimal, values = self._values(shapes, numerals)
         numbers = texts.numbers(shapes, list(map(values.get, shapes.levels)), decimal)
         return None if (np.abs(numbers) >= EXACT_INTEGERS).any() else self._with_numbers(column, numbers)
