@@ -259,6 +259,7 @@ CELLS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join) | st.text(
 
 
 @given(st.lists(CELLS, min_size=1, max_size=5), st.sampled_from(",;"), st.sampled_from([(), ["x"]]))
+@example(cells=["NA", "unknown", "007"], sep=",", categorical=())
 def test_any_column_reads_back_for_its_own_model_or_is_a_data_error(path, cells, sep, categorical):
     keywords = {"encoding": "utf-8", "categorical": categorical}
     try:

@@ -147,7 +147,8 @@ class Interpreter:
             return column
         textual = not levels or any(isinstance(level, str) for level in levels)
         known, match = set(levels), matcher(levels, self._identity)
-        gapped = not textual or all(numeral(level) for level in levels)
+        numerals = {level: each for level in levels if (each := numeral(level))}
+        gapped = not textual or len(numerals) == len(levels) or _are_codes(_numerals(numerals))
 
         def level(cell: Any) -> Any:
             if (found := match(cell)) in known:
