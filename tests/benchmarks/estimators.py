@@ -1,21 +1,15 @@
 """The time of the estimators over that of dt.fit and dt.predict, on the same arrays."""
 
-from timeit import Timer
-
 import numpy as np
+from timing import heading, in_turns, row
 
 import dtree_fp as dt
 from dtree_fp.sklearn import TreeClassifier, TreeRegressor
 
-ROUNDS = 7
-
 
 def ratio(ours, plain):
-    """The best of several rounds, taken in turn so that a busy spell slows both."""
-    timers = Timer(ours), Timer(plain)
-    calls = max(1, int(0.05 / min(timers[1].repeat(2, 1))))
-    best = np.min([[timer.timeit(calls) for timer in timers] for _ in range(ROUNDS)], axis=0)
-    return best[0] / best[1]
+    mine, other = in_turns(ours, plain, rounds=5, seconds=0.1)
+    return mine / other
 
 
 def ratios(kind, rows):
@@ -31,12 +25,10 @@ def ratios(kind, rows):
 
 
 def main():
-    print("| estimator | rows | time of `fit` over `dt.fit` | time of `predict` over `dt.predict` |")
-    print("|---|---|---|---|")
+    heading("estimator", "rows", "time of `fit` over `dt.fit`", "time of `predict` over `dt.predict`")
     for kind in (TreeClassifier, TreeRegressor):
         for rows in (100_000, 10_000, 150):
-            fitting, predicting = ratios(kind, rows)
-            print(f"| `{kind.__name__}` | {rows:,} | {fitting:.2f} | {predicting:.2f} |")
+            row(f"`{kind.__name__}`", f"{rows:,}", *(f"{each:.2f}" for each in ratios(kind, rows)))
 
 
 if __name__ == "__main__":

@@ -1,24 +1,20 @@
 """Users' criteria, the presets, pruning, scaling, and the first fit after installing."""
 
 import os
-import re
-import shutil
 import subprocess
 import sys
 import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import tables
+import weka
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 from timing import duration, heading, in_turns, row, timed
 
 import dtree_fp as dt
-
-WEKA = Path("/usr/share/java/weka.jar")
 
 FIRST_FIT = """
 import time, numpy as np, dtree_fp as dt
@@ -80,16 +76,10 @@ def cross_validation():
 
 
 def j48():
-    if not (tables.REFERENCE and WEKA.exists() and shutil.which("java")):
+    if not (tables.REFERENCE and weka.INSTALLED):
         return
     data = tables.oracles.load(tables.REFERENCE, "adult.train")
-    with tempfile.TemporaryDirectory() as folder:
-        tables.write_arff(data, path := Path(folder) / "adult.arff")
-        command = ["java", "-cp", WEKA, "weka.classifiers.trees.J48", "-t", path, "-no-cv"]
-        reports = [
-            subprocess.run(command, capture_output=True, text=True, check=True).stdout for _ in range(3)
-        ]
-    theirs = min(float(re.search(r"build model: ([\d.]+)", text)[1]) for text in reports)
+    theirs = weka.build_seconds("trees.J48", data)
     table = {name: data.column(name) for name in (*data.schema.names, data.schema.target)}
     report("`C45` on adult", timed(lambda: dt.fit(table, dt.C45))[0], "Weka's J48", theirs)
 

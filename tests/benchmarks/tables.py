@@ -14,6 +14,7 @@ import dtree_fp as dt
 
 sys.path.append(str(Path(__file__).parents[1]))
 import oracles
+import rule_measures as rule_measures
 
 REFERENCE = Path(os.environ["DTREE_FP_REFERENCE"]) if os.environ.get("DTREE_FP_REFERENCE") else None
 
