@@ -15,12 +15,12 @@ from dtree_fp.export.python import to_python
 from dtree_fp.export.saving import to_json
 from dtree_fp.export.sql import to_sql
 from dtree_fp.export.text import to_text
-from dtree_fp.grow.candidates import Candidates
-from dtree_fp.grow.impurity import Impurity
-from dtree_fp.grow.pruner import Pruner
-from dtree_fp.grow.scorer import Scorer
-from dtree_fp.grow.splitter import Splitter
-from dtree_fp.grow.stop import MissingPolicy, Stop
+from dtree_fp.grow.protocols.candidates import Candidates
+from dtree_fp.grow.protocols.impurity import Impurity
+from dtree_fp.grow.protocols.pruner import Pruner
+from dtree_fp.grow.protocols.scorer import Scorer
+from dtree_fp.grow.protocols.splitter import Splitter
+from dtree_fp.grow.protocols.stop import MissingPolicy, Stop
 from dtree_fp.learner import (
     C45,
     CART,

@@ -13,12 +13,12 @@ from dtree_fp.data.conform import conform
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError, StrategyError, listing
 from dtree_fp.grow.engine import grow, root_splits
-from dtree_fp.grow.impurity import Impurity
 from dtree_fp.grow.job import Job
-from dtree_fp.grow.pruner import Pruner
-from dtree_fp.grow.scorer import Scorer
-from dtree_fp.grow.splitter import Splitter, checked_lanes
-from dtree_fp.grow.stop import MissingPolicy, Part, Stop
+from dtree_fp.grow.protocols.impurity import Impurity
+from dtree_fp.grow.protocols.pruner import Pruner
+from dtree_fp.grow.protocols.scorer import Scorer
+from dtree_fp.grow.protocols.splitter import Splitter, checked_lanes
+from dtree_fp.grow.protocols.stop import MissingPolicy, Part, Stop
 from dtree_fp.model.bulk import unchecked
 from dtree_fp.model.edit import grafted, rows_by_child, rows_reaching
 from dtree_fp.model.kernel import Workers, workers

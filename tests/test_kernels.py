@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dtree_fp as dt
-from dtree_fp.grow import ranking, spans
-from dtree_fp.grow.candidates import Layout
 from dtree_fp.grow.frontier import Frontier
-from dtree_fp.grow.moving import Pieces
+from dtree_fp.grow.kernels import ranking, spans
+from dtree_fp.grow.kernels.moving import Pieces
+from dtree_fp.grow.protocols.candidates import Layout
 from dtree_fp.model import kernel
 
 cells = st.one_of(st.floats(), st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-52, 1 + 2**-51, math.nan]))

@@ -186,7 +186,8 @@ def test_an_id_as_the_target_is_refused():
 
 SIGNATURES = """
 import numpy as np, dtree_fp as dt
-from dtree_fp.grow import contest, judging, moving, picks, plan, ranking, spans
+from dtree_fp.grow import contest, picks, plan
+from dtree_fp.grow.kernels import judging, moving, ranking, spans
 from dtree_fp.model import kernel, router
 kernel.expect(10**9)
 contest.SMALLEST_NARROWED_LEVEL = 0

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sound_strategies import SOUND, at_the_median, friedman, hellinger, kolmogorov_smirnov
 
 import dtree_fp as dt
-from dtree_fp.grow.splitter import CutSplitter
+from dtree_fp.grow.protocols.splitter import CutSplitter
 from dtree_fp.testing import (
     LAWS,
     as_code,

@@ -7,11 +7,11 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints
 from dtree_fp.data.lazy import cached_property
-from dtree_fp.grow import spans
-from dtree_fp.grow.candidates import SUMS_A_BATCH, Candidates, lowest_tie
 from dtree_fp.grow.frontier import Edges, Frontier
 from dtree_fp.grow.job import Job
-from dtree_fp.grow.scorer import checked_scores
+from dtree_fp.grow.kernels import spans
+from dtree_fp.grow.protocols.candidates import SUMS_A_BATCH, Candidates, lowest_tie
+from dtree_fp.grow.protocols.scorer import checked_scores
 
 FEWEST_EDGES_A_BATCH = 64
 

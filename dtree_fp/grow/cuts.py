@@ -14,12 +14,10 @@ from operator import call
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints
-from dtree_fp.grow.candidates import lowest_tie
 from dtree_fp.grow.contest import FEWEST_ROWS_A_TASK, Contest, batches
 from dtree_fp.grow.frontier import NO_BASES, Edges
-from dtree_fp.grow.judging import judge
-from dtree_fp.grow.picks import SPREAD, Picks
-from dtree_fp.grow.spans import (
+from dtree_fp.grow.kernels.judging import judge
+from dtree_fp.grow.kernels.spans import (
     BONUS,
     END,
     GAP_SIDE,
@@ -32,6 +30,8 @@ from dtree_fp.grow.spans import (
     STOP,
     UNKNOWN,
 )
+from dtree_fp.grow.picks import SPREAD, Picks
+from dtree_fp.grow.protocols.candidates import lowest_tie
 
 SMALLEST_BLOCKED_NODE = 64
 SMALLEST_BLOCKED_LEVEL = 2**16

@@ -7,16 +7,16 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Ints, owners
 from dtree_fp.data.folds import mixed
-from dtree_fp.grow.candidates import TIE
 from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.job import Job
 from dtree_fp.grow.picks import Picks
 from dtree_fp.grow.plan import Plan
+from dtree_fp.grow.protocols.candidates import TIE
+from dtree_fp.grow.protocols.stop import Proposal, Referee, Stop
+from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.grow.record import Record
 from dtree_fp.grow.search import best_of_each_feature, best_splits
 from dtree_fp.grow.splits import Recipes, make_splits
-from dtree_fp.grow.stop import Proposal, Referee, Stop
-from dtree_fp.grow.summaries import Summaries
 from dtree_fp.model.kernel import expect
 from dtree_fp.model.nodes import Node
 from dtree_fp.model.split import Split

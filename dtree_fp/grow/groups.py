@@ -8,12 +8,12 @@ from itertools import chain
 import numpy as np
 
 from dtree_fp.data.arrays import ROUNDING, Array, Floats, Ints, first_reaching, objects, ranges
-from dtree_fp.grow.candidates import lowest_tie
 from dtree_fp.grow.contest import Contest
+from dtree_fp.grow.kernels.ranking import MISSING
+from dtree_fp.grow.kernels.spans import END, LANE, LEFT_NEEDS, NODE, SOME, START, STOP
 from dtree_fp.grow.picks import NONE_MET, SPREAD, Picks
-from dtree_fp.grow.ranking import MISSING
-from dtree_fp.grow.spans import END, LANE, LEFT_NEEDS, NODE, SOME, START, STOP
-from dtree_fp.grow.splitter import GroupSplitter, Offer, Runs
+from dtree_fp.grow.protocols.candidates import lowest_tie
+from dtree_fp.grow.protocols.splitter import GroupSplitter, Offer, Runs
 
 # Trying the missing rows in every branch takes time with the square of the branches.
 MOST_BRANCHES_TRIED = 64

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints, edges, ranges
-from dtree_fp.grow.candidates import TIE
+from dtree_fp.grow.protocols.candidates import TIE
 from dtree_fp.model.kernel import Kernel
 
 # Where missing rows go, if not to a child.

@@ -7,10 +7,10 @@ import numpy as np
 from dtree_fp.data.arrays import Array, Floats, Ints, edges
 from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.job import Job
-from dtree_fp.grow.moving import CHILD, FROM, IS_SPREAD, TO, Pieces
+from dtree_fp.grow.kernels.moving import CHILD, FROM, IS_SPREAD, TO, Pieces
+from dtree_fp.grow.kernels.ranking import MISSING, ROW_MASK
 from dtree_fp.grow.picks import CUT, GAP_WAY, LANE, NODE, RUNS, SPREAD, Picks
-from dtree_fp.grow.ranking import MISSING, ROW_MASK
-from dtree_fp.grow.splitter import GroupSplitter
+from dtree_fp.grow.protocols.splitter import GroupSplitter
 from dtree_fp.model.kernel import Kernel
 
 

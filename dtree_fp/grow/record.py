@@ -10,8 +10,8 @@ from dtree_fp.data.arrays import Bools, Ints, edges, objects
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.limits import MAX_NODES
 from dtree_fp.grow.job import Job
+from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.grow.splits import Recipes, make_splits
-from dtree_fp.grow.summaries import Summaries
 from dtree_fp.model.bulk import collector_paused, fill, many
 from dtree_fp.model.nodes import Branch, Leaf, Node
 

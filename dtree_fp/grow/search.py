@@ -6,17 +6,17 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, owners, ranges, run_starts
 from dtree_fp.data.folds import mixed
-from dtree_fp.grow.candidates import padded, width_batches
 from dtree_fp.grow.contest import ALL_DRAWN, Contest
 from dtree_fp.grow.cuts import count_cuts, search_cuts
 from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.groups import search_groups
 from dtree_fp.grow.job import Job
-from dtree_fp.grow.moving import CHILD, FROM, IS_SPREAD, TO
+from dtree_fp.grow.kernels.moving import CHILD, FROM, IS_SPREAD, TO
 from dtree_fp.grow.picks import RUNS, Picks
 from dtree_fp.grow.plan import Plan
-from dtree_fp.grow.scorer import TwoStage
-from dtree_fp.grow.splitter import CutSplitter
+from dtree_fp.grow.protocols.candidates import padded, width_batches
+from dtree_fp.grow.protocols.scorer import TwoStage
+from dtree_fp.grow.protocols.splitter import CutSplitter
 
 
 def best_splits(job: Job, frontier: Frontier, depth: int, paths: Array | None) -> Picks:

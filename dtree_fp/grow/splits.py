@@ -13,7 +13,7 @@ from dtree_fp.data.schema import Feature, Schema, label_order
 from dtree_fp.grow.job import Job
 from dtree_fp.grow.picks import GAP_WAY, LANE, NONE_MET, RUNS, Picks
 from dtree_fp.grow.plan import Plan
-from dtree_fp.grow.splitter import CutSplitter, GroupSplitter
+from dtree_fp.grow.protocols.splitter import CutSplitter, GroupSplitter
 from dtree_fp.model.bulk import alike, many, unchecked
 from dtree_fp.model.conditions import Condition, Interval, Levels
 from dtree_fp.model.split import Split

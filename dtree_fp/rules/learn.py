@@ -11,7 +11,7 @@ from dtree_fp.data.arrays import first_heaviest
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.folds import canonical_order
-from dtree_fp.grow.scorer import Scorer
+from dtree_fp.grow.protocols.scorer import Scorer
 from dtree_fp.learner import Learner, training_rows
 from dtree_fp.model.edit import recount
 from dtree_fp.model.kernel import workers

@@ -9,11 +9,11 @@ from dtree_fp.data.arrays import ROUNDING, Floats, Ints
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError
 from dtree_fp.data.folds import fold_numbers
-from dtree_fp.grow.candidates import TIE
-from dtree_fp.grow.functions import check_number, check_whole
-from dtree_fp.grow.impurity import Impurity
-from dtree_fp.grow.pruner import Pruner, Refit
-from dtree_fp.grow.stop import Part
+from dtree_fp.grow.protocols.candidates import TIE
+from dtree_fp.grow.protocols.functions import check_number, check_whole
+from dtree_fp.grow.protocols.impurity import Impurity
+from dtree_fp.grow.protocols.pruner import Pruner, Refit
+from dtree_fp.grow.protocols.stop import Part
 from dtree_fp.model.bulk import collector_paused
 from dtree_fp.model.outline import Outline
 from dtree_fp.model.tree import Tree, checked_tree

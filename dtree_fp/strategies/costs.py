@@ -7,9 +7,9 @@ from pyrsistent import PMap, pmap
 
 from dtree_fp.data.arrays import Floats, owners
 from dtree_fp.data.errors import StrategyError
-from dtree_fp.grow.candidates import SUMS_A_BATCH
-from dtree_fp.grow.impurity import NOISE, Impurity
-from dtree_fp.grow.scorer import quotient
+from dtree_fp.grow.protocols.candidates import SUMS_A_BATCH
+from dtree_fp.grow.protocols.impurity import NOISE, Impurity
+from dtree_fp.grow.protocols.scorer import quotient
 from dtree_fp.model.decider import sparse_counts
 from dtree_fp.model.outline import Outline
 from dtree_fp.model.tree import Tree, checked_tree

@@ -10,9 +10,9 @@ import numpy as np
 from dtree_fp.data.arrays import Floats
 from dtree_fp.data.errors import StrategyError
 from dtree_fp.data.schema import Label, Schema
-from dtree_fp.grow.functions import Wrapper, checked_function, one_each
-from dtree_fp.grow.impurity import Impurity
-from dtree_fp.grow.probes import check_concave
+from dtree_fp.grow.protocols.functions import Wrapper, checked_function, one_each
+from dtree_fp.grow.protocols.impurity import Impurity
+from dtree_fp.grow.protocols.probes import check_concave
 
 SMALLEST = float(np.finfo(np.float64).tiny)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dtree_fp.grow.stop import MissingPolicy
+from dtree_fp.grow.protocols.stop import MissingPolicy
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,8 +8,8 @@ import numpy as np
 from dtree_fp.data.arrays import ROUNDING, Bools, ranges
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError
-from dtree_fp.grow.functions import check_number
-from dtree_fp.grow.pruner import Pruner, Refit
+from dtree_fp.grow.protocols.functions import check_number
+from dtree_fp.grow.protocols.pruner import Pruner, Refit
 from dtree_fp.model.bulk import collector_paused, unchecked
 from dtree_fp.model.decider import sparse_counts
 from dtree_fp.model.nodes import Branch, Leaf, Node

@@ -9,9 +9,9 @@ import numpy as np
 from dtree_fp.data.arrays import ROUNDING, Bools, Floats
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError
-from dtree_fp.grow.functions import Wrapper, checked_function
-from dtree_fp.grow.pruner import Pruner, Refit
-from dtree_fp.grow.stop import Part
+from dtree_fp.grow.protocols.functions import Wrapper, checked_function
+from dtree_fp.grow.protocols.pruner import Pruner, Refit
+from dtree_fp.grow.protocols.stop import Part
 from dtree_fp.model.bulk import collector_paused
 from dtree_fp.model.nodes import Branch, Leaf, Node, fold_nodes
 from dtree_fp.model.outline import Outline

@@ -10,10 +10,10 @@ import numpy as np
 from dtree_fp.data.arrays import ROUNDING, Floats
 from dtree_fp.data.errors import StrategyError, suggestion
 from dtree_fp.data.schema import Schema
-from dtree_fp.grow.candidates import Candidates
-from dtree_fp.grow.functions import Wrapper, check_number, checked_function
-from dtree_fp.grow.impurity import Impurity, gain_of
-from dtree_fp.grow.scorer import GainForm, Scorer, checked_scores, quotient
+from dtree_fp.grow.protocols.candidates import Candidates
+from dtree_fp.grow.protocols.functions import Wrapper, check_number, checked_function
+from dtree_fp.grow.protocols.impurity import Impurity, gain_of
+from dtree_fp.grow.protocols.scorer import GainForm, Scorer, checked_scores, quotient
 from dtree_fp.strategies.impurities import entropy, xlogx
 
 

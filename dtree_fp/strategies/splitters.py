@@ -11,10 +11,10 @@ from dtree_fp.data.arrays import Array, Floats, Ints, frozen, ranges
 from dtree_fp.data.dataset import decoded
 from dtree_fp.data.errors import DataError, StrategyError
 from dtree_fp.data.schema import Feature, Schema
-from dtree_fp.grow.candidates import padded, width_batches
-from dtree_fp.grow.functions import Wrapper, checked_function
+from dtree_fp.grow.protocols.candidates import padded, width_batches
+from dtree_fp.grow.protocols.functions import Wrapper, checked_function
+from dtree_fp.grow.protocols.splitter import GroupSplitter, Offer, Runs, Splitter
 from dtree_fp.grow.splits import level_sets
-from dtree_fp.grow.splitter import GroupSplitter, Offer, Runs, Splitter
 from dtree_fp.model.conditions import Condition, Levels
 from dtree_fp.model.split import Split, fitted
 from dtree_fp.model.steps import Steps

@@ -9,9 +9,9 @@ import numpy as np
 from dtree_fp.data.arrays import ROUNDING, Array, Bools, Floats
 from dtree_fp.data.errors import StrategyError
 from dtree_fp.data.schema import Schema
-from dtree_fp.grow.functions import Wrapper, check_number, check_whole, checked_function
-from dtree_fp.grow.stop import Minimum, Part, Proposal, Referee, Stop
-from dtree_fp.grow.summaries import Summaries
+from dtree_fp.grow.protocols.functions import Wrapper, check_number, check_whole, checked_function
+from dtree_fp.grow.protocols.stop import Minimum, Part, Proposal, Referee, Stop
+from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.model.nodes import Leaf
 from dtree_fp.model.router import Router
 from dtree_fp.model.steps import Steps

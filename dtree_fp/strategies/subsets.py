@@ -9,10 +9,10 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, frozen, ranges
 from dtree_fp.data.schema import Feature
-from dtree_fp.grow.candidates import SUMS_A_BATCH, padded
-from dtree_fp.grow.scorer import quotient
+from dtree_fp.grow.protocols.candidates import SUMS_A_BATCH, padded
+from dtree_fp.grow.protocols.scorer import quotient
+from dtree_fp.grow.protocols.splitter import GroupSplitter, Offer, Runs, Splitter
 from dtree_fp.grow.splits import level_sets
-from dtree_fp.grow.splitter import GroupSplitter, Offer, Runs, Splitter
 from dtree_fp.model.conditions import Condition
 from dtree_fp.model.kernel import Kernel
 

@@ -9,7 +9,7 @@ from dtree_fp.data.arrays import Floats, Ints
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError, listing
 from dtree_fp.data.schema import MICROSECONDS_A_DAY
-from dtree_fp.grow.splitter import CutSplitter, Splitter
+from dtree_fp.grow.protocols.splitter import CutSplitter, Splitter
 
 Placement: TypeAlias = Literal["short", "midpoint", "upper", "lower"]
 

@@ -6,8 +6,8 @@ from types import MappingProxyType
 from typing import Any
 
 from dtree_fp.data.dataset import Dataset
-from dtree_fp.grow.scorer import Scorer, TwoStage
-from dtree_fp.grow.splitter import Restricted
+from dtree_fp.grow.protocols.scorer import Scorer, TwoStage
+from dtree_fp.grow.protocols.splitter import Restricted
 from dtree_fp.learner import Learner
 from dtree_fp.strategies.impurities import Formula
 from dtree_fp.strategies.scorers import Custom, Gain, split_info

@@ -13,7 +13,7 @@ from hypothesis.strategies import SearchStrategy
 from dtree_fp.data.build import as_dataset
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError, suggestion
-from dtree_fp.grow.functions import check_whole
+from dtree_fp.grow.protocols.functions import check_whole
 from dtree_fp.strategies.impurities import OfRows
 from dtree_fp.testing.catalogue import LAWS, Law
 from dtree_fp.testing.shrinking import shrunk

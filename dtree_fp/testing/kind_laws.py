@@ -9,8 +9,8 @@ import numpy as np
 
 from dtree_fp.data.arrays import Floats, run_starts
 from dtree_fp.data.dataset import Dataset
-from dtree_fp.grow.candidates import Candidates
-from dtree_fp.grow.scorer import Scorer, TwoStage
+from dtree_fp.grow.protocols.candidates import Candidates
+from dtree_fp.grow.protocols.scorer import Scorer, TwoStage
 from dtree_fp.learner import fit
 from dtree_fp.strategies.impurities import Formula, OfRows
 from dtree_fp.strategies.scorers import scorer

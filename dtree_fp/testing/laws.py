@@ -18,7 +18,7 @@ from dtree_fp.export.loading import from_json
 from dtree_fp.export.python import to_python
 from dtree_fp.export.saving import to_json
 from dtree_fp.export.text import to_text
-from dtree_fp.grow.scorer import TwoStage
+from dtree_fp.grow.protocols.scorer import TwoStage
 from dtree_fp.learner import Learner, fit, prune
 from dtree_fp.model.edit import collapse, recount
 from dtree_fp.model.nodes import Branch

@@ -10,12 +10,12 @@ from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError
 from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.schema import Schema, Task
-from dtree_fp.grow.candidates import Candidates
-from dtree_fp.grow.impurity import Impurity
-from dtree_fp.grow.pruner import Pruner
-from dtree_fp.grow.scorer import Scorer
-from dtree_fp.grow.splitter import Restricted, Splitter
-from dtree_fp.grow.stop import Stop
+from dtree_fp.grow.protocols.candidates import Candidates
+from dtree_fp.grow.protocols.impurity import Impurity
+from dtree_fp.grow.protocols.pruner import Pruner
+from dtree_fp.grow.protocols.scorer import Scorer
+from dtree_fp.grow.protocols.splitter import Restricted, Splitter
+from dtree_fp.grow.protocols.stop import Stop
 from dtree_fp.learner import KINDS as FIELDS
 from dtree_fp.learner import Learner, fit
 from dtree_fp.model.tree import Tree

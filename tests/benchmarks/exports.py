@@ -1,23 +1,12 @@
 """How long each export of a large tree takes, beside scikit-learn's text export, and how that grows."""
 
-import time
-
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, export_text
+from timing import heading, row, timed
 
 import dtree_fp as dt
 
 SMALL, LARGE = 2_000, 20_000
-
-
-def timed(work):
-    """The best of three runs, and the result."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def measure(features, target, leaves):
@@ -47,11 +36,10 @@ def main():
     target = features[:, :3].sum(axis=1) + 3 * draws.normal(size=len(features)) > 0
     small, _ = measure(features, target, SMALL)
     large, peer = measure(features, target, LARGE)
-    print(f"| {LARGE:,} leaves | seconds | / `export_text` | per unit of output, / {SMALL:,} leaves |")
-    print("|---|---|---|---|")
+    heading(f"{LARGE:,} leaves", "seconds", "/ `export_text`", f"per unit of output, / {SMALL:,} leaves")
     for name, (seconds, size) in large.items():
         growth = (seconds / size) / (small[name][0] / small[name][1])
-        print(f"| `{name}` | {seconds:.2f} | {seconds / peer:.2f} | {growth:.2f} |")
+        row(f"`{name}`", *(f"{each:.2f}" for each in (seconds, seconds / peer, growth)))
 
 
 if __name__ == "__main__":

@@ -3,10 +3,10 @@
 import numpy as np
 
 from dtree_fp.data.arrays import Floats, Ints
-from dtree_fp.grow.candidates import TIE
-from dtree_fp.grow.impurity import NOISE
-from dtree_fp.grow.ranking import ROW_MASK
-from dtree_fp.grow.spans import BONUS, HEAT, STEP
+from dtree_fp.grow.kernels.ranking import ROW_MASK
+from dtree_fp.grow.kernels.spans import BONUS, HEAT, STEP
+from dtree_fp.grow.protocols.candidates import TIE
+from dtree_fp.grow.protocols.impurity import NOISE
 from dtree_fp.model.kernel import Kernel
 
 # Blocks that are to be searched row by row are joined with their neighbours, up to this many rows.

@@ -14,9 +14,9 @@ import numpy as np
 from dtree_fp.data.arrays import Floats, run_starts
 from dtree_fp.data.errors import StrategyError
 from dtree_fp.data.schema import Schema
-from dtree_fp.grow.candidates import Candidates
-from dtree_fp.grow.functions import Wrapper, checked_function, name_of, one_each
-from dtree_fp.grow.impurity import Impurity
+from dtree_fp.grow.protocols.candidates import Candidates
+from dtree_fp.grow.protocols.functions import Wrapper, checked_function, name_of, one_each
+from dtree_fp.grow.protocols.impurity import Impurity
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ All take the entries as one flat array. A *span* is a stretch of it within one f
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints
-from dtree_fp.grow.ranking import MISSING, ROW_MASK
+from dtree_fp.grow.kernels.ranking import MISSING, ROW_MASK
 from dtree_fp.model.kernel import Kernel
 
 START, STOP = 0, 1  # Its known values.

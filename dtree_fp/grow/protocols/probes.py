@@ -8,7 +8,7 @@ import numpy as np
 from dtree_fp.data.arrays import Floats, frozen
 from dtree_fp.data.errors import StrategyError
 from dtree_fp.data.folds import mixed
-from dtree_fp.grow.impurity import Impurity
+from dtree_fp.grow.protocols.impurity import Impurity
 
 PROBES = 192
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtree_fp.data.arrays import ROUNDING, Array, Floats, Ints
-from dtree_fp.grow.ranking import ROW_MASK
+from dtree_fp.grow.kernels.ranking import ROW_MASK
 from dtree_fp.model.kernel import Kernel
 
 DROPPED = -1

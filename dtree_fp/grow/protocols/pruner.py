@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from dtree_fp.data.dataset import Dataset
-from dtree_fp.grow.stop import Part
+from dtree_fp.grow.protocols.stop import Part
 from dtree_fp.model.tree import Tree
 
 Refit: TypeAlias = Callable[[Dataset], Tree]

@@ -9,7 +9,7 @@ from typing import Protocol
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.schema import Schema
-from dtree_fp.grow.summaries import Summaries
+from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.model.split import Split
 
 

@@ -7,8 +7,8 @@ loop without the others' work.
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints
-from dtree_fp.grow.ranking import ROW_MASK
-from dtree_fp.grow.spans import START, STOP
+from dtree_fp.grow.kernels.ranking import ROW_MASK
+from dtree_fp.grow.kernels.spans import START, STOP
 from dtree_fp.model.kernel import Kernel
 
 

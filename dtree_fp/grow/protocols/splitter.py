@@ -12,8 +12,8 @@ from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import StrategyError, suggestion
 from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.schema import Feature, Schema
-from dtree_fp.grow.candidates import Layout
-from dtree_fp.grow.functions import check_whole
+from dtree_fp.grow.protocols.candidates import Layout
+from dtree_fp.grow.protocols.functions import check_whole
 from dtree_fp.model.conditions import Condition
 
 

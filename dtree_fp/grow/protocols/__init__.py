@@ -1,0 +1,1 @@
+"""What the engine asks of each kind of strategy, and what it shows them."""
