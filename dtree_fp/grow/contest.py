@@ -16,7 +16,7 @@ from dtree_fp.grow.protocols.scorer import checked_scores
 FEWEST_EDGES_A_BATCH = 64
 
 # A task is long enough to be worth a thread, and short enough for Ctrl-C.
-FEWEST_ROWS_A_TASK, MOST_ROWS_A_TASK = 2**16, 2**19
+FEWEST_ROWS_A_TASK, MOST_ROWS_A_TASK = 2**18, 2**20
 
 # Below this many cells times classes, a level gains less from narrower sums than its extra batches cost.
 SMALLEST_NARROWED_LEVEL = 2**18
@@ -46,12 +46,7 @@ class Contest:
 
     def rows_a_task(self, rows: int) -> int:
         """Several tasks for each thread, so that they end together."""
-        count = self.job.team.count
-        return (
-            MOST_ROWS_A_TASK
-            if count == 1
-            else min(max(rows // (3 * count), FEWEST_ROWS_A_TASK), MOST_ROWS_A_TASK)
-        )
+        return min(max(rows // (3 * self.job.team.count), FEWEST_ROWS_A_TASK), MOST_ROWS_A_TASK)
 
     def tasks(self, lanes: Ints, nodes: Ints) -> list[tuple[Ints, Ints]]:
         """Some nodes with all the lanes, or a large node with some of them."""

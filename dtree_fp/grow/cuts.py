@@ -33,10 +33,12 @@ from dtree_fp.grow.kernels.spans import (
 from dtree_fp.grow.picks import SPREAD, Picks
 from dtree_fp.grow.protocols.candidates import lowest_tie
 
-SMALLEST_BLOCKED_NODE = 64
-SMALLEST_BLOCKED_LEVEL = 2**16
-EDGES_FACTOR = 4
-STEP_FACTOR = 0.5
+# Blocks pay for their extra rounds only in nodes of so many rows, on levels of so many cells times sums.
+SMALLEST_BLOCKED_NODE = 128
+SMALLEST_BLOCKED_LEVEL = 2**18
+
+# A nearly pure node has few edges even at step 1, so up to this size it is looked at row by row.
+LARGEST_UNBLOCKED_NODE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +107,10 @@ def _opening_steps(contest: Contest, nodes: Ints) -> Ints:
         return steps
     root = np.sqrt(sizes)
     blocked = sizes >= SMALLEST_BLOCKED_NODE
-    if job.joins_stretches:  # A node that is nearly pure has few edges, even at step 1.
+    if job.joins_stretches:
         weight, error = frontier.nodes.figures[:2, nodes]
-        blocked &= (error * root > EDGES_FACTOR * weight) | (sizes > 1024)
-    return np.maximum(steps, (blocked * root * STEP_FACTOR).astype(np.int64))
+        blocked &= (error * root > 4 * weight) | (sizes > LARGEST_UNBLOCKED_NODE)
+    return np.maximum(steps, (blocked * root / 4).astype(np.int64))
 
 
 def _opening_spans(contest: Contest, lanes: Ints, nodes: Ints, steps: Ints) -> Iterator[Spans]:

@@ -1,5 +1,7 @@
 """The rows of the nodes that are still growing, sorted by every feature."""
 
+import threading
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -181,9 +183,10 @@ class Frontier:
 
     def _partition(self, out: Ints, families: Ints, starts: Ints, new_numbers: Array, team: Workers) -> None:
         node_of = starts if families[:, 4].all() else owners(starts[1:] - starts[:-1])
+        spares: dict[int, Ints] = defaultdict(lambda: np.empty(starts[-1] + 1, np.int64))
 
         def partition(band: slice) -> None:
-            source, spare = self.entries[band], np.empty(starts[-1] + 1, np.int64)
+            source, spare = self.entries[band], spares[threading.get_ident()]
             moving.partition(
                 2 * len(self.rows) * len(source),
                 source,

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -82,13 +83,29 @@ class Workers:
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], threaded: bool = True
     ) -> list[Result]:
-        if not threaded or self.count == 1 or len(items) == 1:
+        """The results in order. The calling thread works too, and each thread takes the next item itself."""
+        helpers = min(self.count, len(items)) - 1 if threaded else 0
+        if helpers < 1:
             return [task(item) for item in items]
         if self._pool is None:
             from concurrent.futures import ThreadPoolExecutor
 
-            self._pool = ThreadPoolExecutor(self.count, "dtree_fp")
-        return list(self._pool.map(task, items))
+            self._pool = ThreadPoolExecutor(self.count - 1, "dtree_fp")
+        results: list[Any] = [None] * len(items)
+        turns = iter(range(len(items)))  # Taking from this is atomic.
+
+        def work() -> None:
+            try:
+                for at in turns:
+                    results[at] = task(items[at])
+            finally:
+                deque(turns, maxlen=0)  # After an error or Ctrl-C, the others find nothing left.
+
+        helping = [self._pool.submit(work) for _ in range(helpers)]
+        work()
+        for each in helping:
+            each.result()
+        return results
 
     def close(self) -> None:
         if self._pool is not None:

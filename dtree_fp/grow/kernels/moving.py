@@ -171,7 +171,6 @@ def partition(
     ``node_of`` each new row.
     """
     cursors = np.empty(len(starts), np.int64)
-    one = np.uint64(1)
     for feature in range(len(entries)):
         source, target = entries[feature], out[feature]
         for family in range(len(families)):
@@ -185,7 +184,7 @@ def partition(
                     entry = source[at]
                     number = np.int64(new_numbers[entry & ROW_MASK])
                     target[left] = spare[right] = (entry & ~ROW_MASK) | number
-                    left += np.uint64((number >= base) & (number < middle))
+                    left += np.uint64((number >= 0) & (number < middle))
                     right += np.uint64(number >= middle)
             else:
                 middle = base
@@ -199,7 +198,6 @@ def partition(
                     for child in range(first, end if number < DROPPED else first):
                         spare[cursors[child]] = rank | (starts[child + 1] + number - DROPPED)
                         cursors[child] += 1
-            to = np.uint64(middle)
-            for at in range(np.uint64(starts[end] - middle)):
-                target[to] = spare[at]
-                to += one
+            rest = target[middle : starts[end]]
+            for at in range(len(rest)):
+                rest[at] = spare[at]

@@ -16,7 +16,7 @@ from dtree_fp.data.schema import Feature, Schema
 TIE = 1e-9
 
 # A batch holds about this many sums, so that NumPy's passes over it stay in the cache.
-SUMS_A_BATCH = 2**17
+SUMS_A_BATCH = 2**18
 
 
 def lowest_tie(score: Any) -> Any:
