@@ -81,10 +81,10 @@ class Workers:
         self._pool: Any = None
 
     def map(
-        self, task: Callable[[Item], Result], items: Sequence[Item], threaded: bool = True
+        self, task: Callable[[Item], Result], items: Sequence[Item], shared: bool = True
     ) -> list[Result]:
         """The results in order. The calling thread works too, and each thread takes the next item itself."""
-        helpers = min(self.count, len(items)) - 1 if threaded else 0
+        helpers = min(self.count, len(items)) - 1 if shared else 0
         if helpers < 1:
             return [task(item) for item in items]
         if self._pool is None:

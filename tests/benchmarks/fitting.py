@@ -78,7 +78,7 @@ def yggdrasil(table, depth, columns):
         weights=None if table.weights is None else "w",
         max_depth=depth + 1 if depth else -1,  # It counts the root.
         min_examples=1,
-        validation_ratio=0,
+        validation_ratio=0.0,
         num_threads=os.cpu_count(),
     )
     return learner.train(

@@ -49,7 +49,7 @@ class Font:
         return abridged(text, int(len(text) * room / width))
 
     def _pieces(self, text: str, room: float) -> Iterator[str]:
-        """Words, each with the operator or the "or" before it; and the parts of any that is too long for a line."""
+        """Words, each with the operator or the "or" before it; in parts, if too long for a line."""
         for word in re.split(r"(?<=[^<>=] )(?<! or )", text):
             for part in [word] if self.width(word) <= room else re.split(r"(?<=[_ ])(?<![<>=] )", word):
                 yield from [part] if self.width(part) <= room else part
