@@ -7,7 +7,7 @@ import numpy as np
 from dtree_fp.data.arrays import frozen
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError
-from dtree_fp.data.match import encode_features, encode_target, labelled_table, target_column, weights_of
+from dtree_fp.data.match import encode_target, feature_codes, labelled_table, target_column, weights_of
 from dtree_fp.data.schema import UNSEEN, Schema
 
 
@@ -16,8 +16,7 @@ def conform(schema: Schema, source: Any) -> Dataset:
     if isinstance(source, Dataset) and source.schema == schema:
         return source
     source = labelled_table(source)
-    matrix, columns = encode_features(schema, source, np.arange(len(schema.features)))
-    codes = np.array(matrix.T[columns], np.float64, order="C")
+    codes = feature_codes(schema, source, np.arange(len(schema.features)))
     for feature, column in zip(schema.features, codes, strict=True):
         if feature.has_levels and (column == UNSEEN).any():
             raise DataError(

@@ -1,11 +1,12 @@
 """A new table, read as a schema reads it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from dtree_fp.data.arrays import Array, Ints
+from dtree_fp.data.arrays import Array, Floats, Ints
 from dtree_fp.data.columns import Column
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError, listing, suggestion
@@ -43,8 +44,25 @@ def locate(schema: Schema, table: Table, wanted: Iterable[str]) -> list[int]:
         raise lacking(error.args[0], names) from None
 
 
-def encode_features(schema: Schema, source: Any, used: Ints) -> tuple[Array, Ints]:
-    """Codes as ``[row, column]``, and the column of each used feature. Read in place if possible."""
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Columns of codes that lie apart. Slicing it joins just those rows into ``[row, column]``."""
+
+    columns: Sequence[Array]
+    height: int
+
+    def __len__(self) -> int:
+        return self.height
+
+    def __getitem__(self, rows: slice) -> Array:
+        joined = np.empty((len(self.columns), len(range(self.height)[rows])))
+        for out, column in zip(joined, self.columns, strict=True):
+            out[:] = column[rows]
+        return joined.T
+
+
+def encode_features(schema: Schema, source: Any, used: Ints) -> tuple[Array | Stack, Ints]:
+    """Codes to slice by rows, and the column of each used feature. Numbers are not copied."""
     if isinstance(source, Dataset) and source.schema.features == schema.features:
         return source.codes.T, used
     table = as_table(source)
@@ -54,10 +72,16 @@ def encode_features(schema: Schema, source: Any, used: Ints) -> tuple[Array, Int
     columns = locate(schema, table, [feature.name for feature in features])
     if table.matrix is not None and all(feature.kind == "number" for feature in features):
         return table.matrix, np.array(columns, np.int64)
-    codes = np.empty((len(used), table.height))
-    for row, feature, column in zip(codes, features, columns, strict=True):
-        row[:] = table.convert(column, feature.name).encode(feature)
-    return codes.T, np.arange(len(used))
+    codes = [
+        table.convert(at, feature.name).encode(feature) for feature, at in zip(features, columns, strict=True)
+    ]
+    return Stack(codes, table.height), np.arange(len(used))
+
+
+def feature_codes(schema: Schema, source: Any, used: Ints) -> Floats:
+    """A new array of the used features' codes, as ``[feature, row]``."""
+    codes, columns = encode_features(schema, source, used)
+    return np.array(codes[:].T[columns], np.float64, order="C")
 
 
 def labelled_table(source: Any) -> Any:

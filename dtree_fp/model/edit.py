@@ -10,7 +10,7 @@ from dtree_fp.data.arrays import Array, Ints
 from dtree_fp.data.conform import known_target
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError
-from dtree_fp.data.match import encode_features, labelled_table, weights_of
+from dtree_fp.data.match import feature_codes, labelled_table, weights_of
 from dtree_fp.data.schema import Schema
 from dtree_fp.model.bulk import collector_paused, unchecked
 from dtree_fp.model.nodes import Branch, Counted, Leaf, Node, Tally, fold_nodes
@@ -48,8 +48,8 @@ def rows_reaching(tree: Tree, path: Any, data: Dataset, spread: bool = True) -> 
 def rows_by_child(branch: Branch, data: Dataset, schema: Schema, spread: bool = True) -> list[Dataset]:
     """The rows that go to each child."""
     steps = Steps.of(schema, [(branch.split.feature, branch.split.conditions)])
-    matrix, columns = encode_features(schema, data, steps.feature)
-    ways, gaps = steps.ways(0, matrix[:, columns[0]]), np.isnan(matrix[:, columns[0]])
+    codes = feature_codes(schema, data, steps.feature)[0]
+    ways, gaps = steps.ways(0, codes), np.isnan(codes)
     if not (spread and branch.fractional and 0 < gaps.sum() < len(data)):
         return [data.take(ways == way) for way in range(len(branch.children))]
     known = np.bincount(ways[~gaps], data.weights[~gaps], len(branch.children))

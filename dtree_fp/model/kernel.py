@@ -80,9 +80,7 @@ class Workers:
         self.count = thread_count()
         self._pool: Any = None
 
-    def map(
-        self, task: Callable[[Item], Result], items: Sequence[Item], shared: bool = True
-    ) -> list[Result]:
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item], shared: bool = True) -> list[Result]:
         """The results in order. The calling thread works too, and each thread takes the next item itself."""
         helpers = min(self.count, len(items)) - 1 if shared else 0
         if helpers < 1:

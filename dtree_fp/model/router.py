@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints, owners
+from dtree_fp.data.match import Stack
 from dtree_fp.model.kernel import Kernel, workers
 from dtree_fp.model.steps import Steps
 
@@ -12,6 +13,9 @@ LANES = 16
 
 # A call is long enough to be worth a thread, and short enough for Ctrl-C.
 ROWS_A_CALL, TESTS_A_CALL = 2**16, 2**26
+
+# Rows that must be copied first are taken in bands that stay in the cache.
+CELLS_A_COPY = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,21 +65,21 @@ class Router:
         links[self.exits :, 3] = columns[np.searchsorted(features, links[self.exits :, 3])]
         return replace(self, links=links)
 
-    def route(self, codes: Array, gates: Ints | int, rows: Ints | None = None) -> Ints:
-        """The exit that each row of ``codes[row, column]`` reaches from its gate."""
+    def route(self, codes: Array | Stack, gates: Ints | int, rows: Ints | None = None) -> Ints:
+        """The exit that each row of ``codes[row, column]``, or each of ``rows``, reaches from its gate."""
         count = len(codes) if rows is None else len(rows)
         reached = np.full(count, gates, np.int64)
         if not count or len(self.links) == self.exits:
             return reached
-        in_place = codes.dtype == np.float64 and codes.flags.aligned and codes.flags.forc
-        if rows is not None and not in_place:
-            codes, in_place = codes.astype(np.float64), True
-
+        in_place = rows is not None or _is_plain(codes)
         height = min(ROWS_A_CALL, TESTS_A_CALL // self.longest + LANES)
+        if not in_place:
+            height = min(height, CELLS_A_COPY // codes[:1].size + LANES)
 
         def route_band(start: int) -> None:
             band = slice(start, min(start + height, count))
-            matrix = codes if in_place else np.array(codes[band], np.float64)
+            matrix = codes[:] if in_place else codes[band]
+            matrix = matrix if _is_plain(matrix) else np.array(matrix, np.float64)
             first = start if in_place else 0
             picked = np.arange(first, first + band.stop - start) if rows is None else rows[band]
             row_step, column_step = (1, len(matrix)) if matrix.flags.f_contiguous else (matrix.shape[1], 1)
@@ -89,6 +93,16 @@ class Router:
         with workers() as team:
             team.map(route_band, range(0, count, height))
         return reached
+
+
+def _is_plain(codes: Array | Stack) -> bool:
+    """Whether the kernel can read these codes where they are."""
+    return (
+        isinstance(codes, np.ndarray)
+        and codes.dtype == np.float64
+        and codes.flags.aligned
+        and codes.flags.forc
+    )
 
 
 @Kernel

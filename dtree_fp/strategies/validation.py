@@ -27,7 +27,7 @@ class Validation:
     @staticmethod
     def of(schema: Schema, data: Dataset) -> "Validation":
         codes, _ = encode_features(schema, data, np.arange(len(schema.features)))
-        return Validation(schema, codes, encode_target(schema, data), data.weights)
+        return Validation(schema, codes[:], encode_target(schema, data), data.weights)
 
 
 def validation_table(validation: Any, owner: str) -> Dataset:

@@ -10,6 +10,8 @@ from dtree_fp.model.kernel import Kernel
 
 DROPPED = -1
 
+ROWS_IN_CACHE, ROWS_A_CHUNK = 2**18, 2**11
+
 FROM, TO, CHILD, IS_SPREAD = range(4)
 
 
@@ -170,7 +172,7 @@ def partition(
     ``out`` may be ``entries`` unless rows are spread. Only the families that are not simple need the
     ``node_of`` each new row.
     """
-    cursors = np.empty(len(starts), np.int64)
+    cursors, fetched = np.empty(len(starts), np.int64), np.empty(ROWS_A_CHUNK, np.int64)
     for feature in range(len(entries)):
         source, target = entries[feature], out[feature]
         for family in range(len(families)):
@@ -180,12 +182,19 @@ def partition(
             if families[family, 4]:
                 # At most two children: write each entry to both, and move on in the one that takes it.
                 left, right = np.uint64(base), np.uint64(0)
-                for at in range(low, high):
-                    entry = source[at]
-                    number = np.int64(new_numbers[entry & ROW_MASK])
-                    target[left] = spare[right] = (entry & ~ROW_MASK) | number
-                    left += np.uint64((number >= 0) & (number < middle))
-                    right += np.uint64(number >= middle)
+                for first_row in range(families[family, 0], families[family, 1], ROWS_A_CHUNK):
+                    chunk = source[first_row : min(first_row + ROWS_A_CHUNK, families[family, 1])]
+                    # The loop below waits for memory a row at a time. This one fetches many at once.
+                    for at in range(len(chunk) if high - low > ROWS_IN_CACHE else 0):
+                        fetched[at] = new_numbers[chunk[at] & ROW_MASK]
+                    for at in range(len(chunk)):
+                        entry = chunk[at]
+                        number = np.int64(
+                            fetched[at] if high - low > ROWS_IN_CACHE else new_numbers[entry & ROW_MASK]
+                        )
+                        target[left] = spare[right] = (entry & ~ROW_MASK) | number
+                        left += np.uint64((number >= 0) & (number < middle))
+                        right += np.uint64(number >= middle)
             else:
                 middle = base
                 for child in range(first, end):
