@@ -12,6 +12,7 @@ from dtree_fp.data.build import as_dataset
 from dtree_fp.data.conform import conform
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError, StrategyError, listing
+from dtree_fp.data.threads import Workers, workers
 from dtree_fp.grow.engine import grow, root_splits
 from dtree_fp.grow.job import Job
 from dtree_fp.grow.protocols.impurity import Impurity
@@ -21,7 +22,6 @@ from dtree_fp.grow.protocols.splitter import Splitter, checked_lanes
 from dtree_fp.grow.protocols.stop import MissingPolicy, Part, Stop
 from dtree_fp.model.bulk import unchecked
 from dtree_fp.model.edit import grafted, rows_by_child, rows_reaching
-from dtree_fp.model.kernel import Workers, workers
 from dtree_fp.model.nodes import Branch, Leaf, Node
 from dtree_fp.model.split import Split, fitted
 from dtree_fp.model.tree import Tree, checked_tree

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dtree_fp as dt
+from dtree_fp.data.threads import Workers
 from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.kernels import ranking, spans
 from dtree_fp.grow.kernels.moving import Pieces
@@ -31,7 +32,7 @@ def frontier_of(table, classes=4, weighted=True):
     data = dt.dataset(
         {"x": x}, np.array(y) % (classes or 4), weights=weights if weighted else None, **options
     )
-    return Frontier.of(data, Layout(data.schema), kernel.Workers())
+    return Frontier.of(data, Layout(data.schema), Workers())
 
 
 def ranks_by_row(column):
@@ -123,7 +124,7 @@ def test_children_get_their_rows_in_order_with_their_counts(table, classes, spre
     pieces, frontier = Pieces(table, np.where(places == shared, 0.5, 1)), replace(frontier, has_gaps=True)
     summaries = frontier.summarize(pieces, len(children))
     below = frontier.descend(
-        pieces, np.arange(len(children)), np.zeros(len(children), np.int64), summaries, kernel.Workers()
+        pieces, np.arange(len(children)), np.zeros(len(children), np.int64), summaries, Workers()
     )
     for child, (own, leaf) in enumerate(zip(members, summaries.leaves(), strict=True)):
         numbers = below.flat[below.starts[child] : below.starts[child + 1]] & ranking.ROW_MASK

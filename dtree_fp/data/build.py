@@ -13,6 +13,7 @@ from dtree_fp.data.errors import DataError, suggestion
 from dtree_fp.data.infer import categorical_feature, infer_feature, infer_target
 from dtree_fp.data.schema import Feature, Label, Schema, Task
 from dtree_fp.data.table import Table, as_column, as_table
+from dtree_fp.data.threads import workers
 from dtree_fp.data.weights import balanced, row_weights
 
 
@@ -193,9 +194,14 @@ def _given_target(y: Any, target: str | int | None, table: Table) -> Column:
 def _transpose(matrix: Array, columns: list[int], out: Floats) -> None:
     """Copy columns a band of rows at a time, which stays in the cache as a whole column does not."""
     chosen = slice(len(columns)) if columns[-1] == len(columns) - 1 else columns
-    band = len(matrix) if matrix.flags.f_contiguous else max(64, 2**15 // matrix.shape[1])
-    for start in range(0, len(matrix), band):
-        out[:, start : start + band] = matrix[start : start + band, chosen].T
+    height = max(64, 2**15 // matrix.shape[1])
+
+    def copy(first: int) -> None:
+        for start in range(first, min(first + 16 * height, len(matrix)), height):
+            out[:, start : start + height] = matrix[start : start + height, chosen].T
+
+    with workers() as team:
+        team.map(copy, range(0, len(matrix), 16 * height))
 
 
 def _summable(table: Table, position: int, name: str, rows: Array | None) -> Floats | None:

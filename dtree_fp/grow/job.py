@@ -7,13 +7,13 @@ import numpy as np
 from dtree_fp.data.arrays import ROUNDING, Bools, Floats, Ints
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.lazy import cached_property
+from dtree_fp.data.threads import Workers
 from dtree_fp.grow.protocols.candidates import TIE, Layout
 from dtree_fp.grow.protocols.impurity import Impurity
 from dtree_fp.grow.protocols.probes import is_symmetric
 from dtree_fp.grow.protocols.scorer import GainForm, Scorer
 from dtree_fp.grow.protocols.splitter import CutSplitter, GroupSplitter, Lane
 from dtree_fp.grow.protocols.stop import Minimum
-from dtree_fp.model.kernel import Workers
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Floats, Ints, owners
 from dtree_fp.data.match import Stack
-from dtree_fp.model.kernel import Kernel, workers
+from dtree_fp.data.threads import workers
+from dtree_fp.model.kernel import Kernel
 from dtree_fp.model.steps import Steps
 
 LANES = 16

@@ -8,13 +8,13 @@ import numpy as np
 from dtree_fp.data.arrays import ROUNDING, Bools, first_heaviest, owners
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.schema import Feature
+from dtree_fp.data.threads import Workers
 from dtree_fp.grow.engine import grow
 from dtree_fp.grow.protocols.candidates import Candidates
 from dtree_fp.grow.protocols.stop import Stop
 from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.learner import Learner, job_for
 from dtree_fp.model.conditions import Condition, Levels
-from dtree_fp.model.kernel import Workers
 from dtree_fp.model.nodes import Branch, Node
 from dtree_fp.strategies.scorers import scorer
 

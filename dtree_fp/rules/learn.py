@@ -11,10 +11,10 @@ from dtree_fp.data.arrays import first_heaviest
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.folds import canonical_order
+from dtree_fp.data.threads import workers
 from dtree_fp.grow.protocols.scorer import Scorer
 from dtree_fp.learner import Learner, training_rows
 from dtree_fp.model.edit import recount
-from dtree_fp.model.kernel import workers
 from dtree_fp.model.rules import Rule, RuleSet
 from dtree_fp.rules.concept import Concept
 from dtree_fp.rules.description import bits_a_test

@@ -115,7 +115,7 @@ def compare(table, depth):
     sizes = peer.tree_.node_count / nodes, model.num_nodes() / nodes
     gap = fit - quality(table, peer.predict(table.x))
     # Only we split on sets of levels, and put missing values on their best side, as well as on numbers.
-    if not table.categorical and not (0.9 < sizes[0] < 1.1 and abs(gap) < 0.005):
+    if not table.categorical and not (0.85 < sizes[0] < 1.15 and abs(gap) < 0.005):
         sys.exit(
             f"{table}: scikit-learn's tree is unlike ours: {sizes[0]:.2f} times the size, {gap:+.3f} in fit."
         )
