@@ -79,7 +79,7 @@ def dataset(
     if source.matrix is not None and whole_matrix:
         _transpose(source.matrix, [at[name] for name in used], codes)
     for position, name in enumerate(used):
-        cells = kept(column(name))
+        cells = kept(column(name)).as_levels() if name in levels else kept(column(name))
         feature = categorical_feature(cells, levels[name]) if name in levels else infer_feature(cells)
         features.append(feature)
         if feature.has_levels or not whole_matrix:

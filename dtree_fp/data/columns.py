@@ -67,10 +67,12 @@ class Column:
         """The same cells, as positions among their distinct values."""
         if self.has_levels:
             return self
-        known = ~self.missing()
-        distinct, positions = _distinct(self.values[known] if not known.all() else self.values)
-        codes = np.full(len(self), -1)
-        codes[known] = positions
+        values = np.ascontiguousarray(self.values)
+        if (known := values == values).all():
+            distinct, codes = _distinct(values)
+        else:
+            codes = np.full(len(self), -1)
+            distinct, codes[known] = _distinct(values[known])
         levels = tuple(map(plain, distinct)) if distinct.dtype.kind == "M" else tuple(distinct.tolist())
         if self.utc:
             levels = tuple(level.replace(tzinfo=dt.UTC) for level in levels)

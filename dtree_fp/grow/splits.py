@@ -1,7 +1,7 @@
 """From the engine's arrays to `Split` values, all at once."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import repeat
 from typing import Any
@@ -166,11 +166,10 @@ def level_sets(
 
 
 def _taking_missing(conditions: Sequence[Condition], taker: int, assumed: bool) -> tuple[Condition, ...]:
-    def marked(condition: Condition, takes: bool) -> Condition:
-        values = {name: getattr(condition, name) for name in condition.__match_args__}
-        return unchecked(
-            type(condition), *(values | {"missing": takes, "assumed": takes and assumed}).values()
-        )
+    def marked(each: Condition, takes: bool) -> Condition:
+        if isinstance(each, Levels):
+            return unchecked(Levels, each.levels, each.complement, takes, takes and assumed)
+        return replace(each, missing=takes, assumed=takes and assumed)
 
     return tuple(
         marked(each, way == taker) if way == taker or each.missing else each

@@ -18,17 +18,13 @@ Value = TypeVar("Value")
 
 def unchecked(kind: type[Value], *values: Any) -> Value:
     """A dataclass instance from the values of all its fields, in order."""
-    instance = object.__new__(kind)
-    for name, value in zip(kind.__match_args__, values, strict=True):  # type: ignore[attr-defined]
-        object.__setattr__(instance, name, value)
+    instance: Value = _unfrozen(cast(Any, kind))(*values)
+    instance.__class__ = kind
     return instance
 
 
 def many(kind: type[Value], **columns: Iterable[Any]) -> list[Value]:
-    """Instances of a frozen, slotted dataclass, from a column of values for each field.
-
-    Each is born in a class of the same layout that is not frozen, whose constructor is five times as fast.
-    """
+    """Dataclass instances from a column of values for each field."""
     twin = _unfrozen(cast(Any, kind))
     instances = list(map(twin, *(columns[name] for name in twin.__match_args__)))
     for instance in instances:
@@ -38,9 +34,10 @@ def many(kind: type[Value], **columns: Iterable[Any]) -> list[Value]:
 
 @cache
 def _unfrozen(kind: Any) -> Any:
-    return make_dataclass(
-        kind.__name__, kind.__match_args__, bases=kind.__bases__, slots=True, eq=False, repr=False
-    )
+    """A class of the same layout for instances to be born in: not frozen, it is five times as fast."""
+    slots = "__slots__" in vars(kind)
+    bases = kind.__bases__ if slots else ()
+    return make_dataclass(kind.__name__, kind.__match_args__, bases=bases, slots=slots, eq=False, repr=False)
 
 
 def fill(kind: type[Value], name: str, instances: list[Value], values: Iterable[Any]) -> None:
