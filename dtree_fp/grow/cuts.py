@@ -33,8 +33,8 @@ from dtree_fp.grow.kernels.spans import (
 from dtree_fp.grow.picks import SPREAD, Picks
 from dtree_fp.grow.protocols.candidates import lowest_tie
 
-# Blocks pay for their extra rounds only in nodes of so many rows, on levels of so many cells times sums.
-SMALLEST_BLOCKED_NODE = 128
+# Blocks pay for their extra rounds in a large node, or in smaller ones on a level of many cells times sums.
+LARGE_NODE, SMALLEST_BLOCKED_NODE = 2**13, 128
 SMALLEST_BLOCKED_LEVEL = 2**18
 
 # A nearly pure node has few edges even at step 1, so up to this size it is looked at row by row.
@@ -103,10 +103,10 @@ def _opening_steps(contest: Contest, nodes: Ints) -> Ints:
     job, frontier = contest.job, contest.frontier
     sizes = frontier.sizes[nodes]
     steps: Ints = sizes // contest.edges_a_batch + 1
-    if not job.concave or frontier.cells * frontier.layout.size < SMALLEST_BLOCKED_LEVEL:
+    busy = frontier.cells * frontier.layout.size >= SMALLEST_BLOCKED_LEVEL
+    if not job.concave or not (busy or len(frontier.rows) >= LARGE_NODE):
         return steps
-    root = np.sqrt(sizes)
-    blocked = sizes >= SMALLEST_BLOCKED_NODE
+    root, blocked = np.sqrt(sizes), sizes >= (SMALLEST_BLOCKED_NODE if busy else LARGE_NODE)
     if job.joins_stretches:
         weight, error = frontier.nodes.figures[:2, nodes]
         blocked &= (error * root > 4 * weight) | (sizes > LARGEST_UNBLOCKED_NODE)

@@ -135,6 +135,8 @@ OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 
 @dataclass(frozen=True, repr=False)
 class Combined(Scorer):
+    """Two scorers joined by an arithmetic sign, as `gain_ratio` is ``gain(entropy) / split_info``."""
+
     left: Scorer
     sign: str
     right: Scorer
