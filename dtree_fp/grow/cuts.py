@@ -6,7 +6,6 @@ after it do. Only the blocks that could still win are cut finer, until none is l
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from operator import call
@@ -95,7 +94,7 @@ def count_cuts(contest: Contest, lanes: Ints, nodes: Ints) -> Ints:
 
 
 def _open(contest: Contest, lanes: Ints, nodes: Ints) -> tuple[list[Picks], Blocks]:
-    return _scan(contest, list(_opening_spans(contest, lanes, nodes, _opening_steps(contest, nodes))))
+    return _scan(contest, _opening_spans(contest, lanes, nodes, _opening_steps(contest, nodes)))
 
 
 def _opening_steps(contest: Contest, nodes: Ints) -> Ints:
@@ -113,16 +112,14 @@ def _opening_steps(contest: Contest, nodes: Ints) -> Ints:
     return np.maximum(steps, (blocked * root / 4).astype(np.int64))
 
 
-def _opening_spans(contest: Contest, lanes: Ints, nodes: Ints, steps: Ints) -> Iterator[Spans]:
+def _opening_spans(contest: Contest, lanes: Ints, nodes: Ints, steps: Ints) -> list[Spans]:
     """A span of the known values for each lane and node, or two where missing rows are tried on each side."""
     job, frontier = contest.job, contest.frontier
     table = contest.open_spans(lanes, nodes, steps, job.first_wins and not contest.by_feature)
     reals = np.empty((len(table), 4))
     reals[:] = SOME, SOME, 0, 0
-    if job.form and not job.even_bonus:
-        reals[:, BONUS] = job.form.bonus[job.features[table[:, LANE]]]
-    elif job.form:
-        reals[:, BONUS] = job.form.bonus[0]
+    if job.form:
+        reals[:, BONUS] = job.form.bonus[0 if job.even_bonus else job.features[table[:, LANE]]]
     gapped = (table[:, STOP] < table[:, END]).nonzero()[0] if frontier.has_gaps else nodes[:0]
     if len(gapped):
         gaps = frontier.sum_spans(table[gapped, STOP], table[gapped, END])
@@ -132,17 +129,23 @@ def _opening_spans(contest: Contest, lanes: Ints, nodes: Ints, steps: Ints) -> I
     if job.minimums:
         known = frontier.nodes.weight[table[:, NODE]] - reals[:, UNKNOWN]
         reals[:, :2] = np.maximum(job.least_side(known), SOME)[:, None]
+    spans = Spans(table, reals, NO_BASES)
     if job.spreads or not len(gapped):
-        yield Spans(table, reals, NO_BASES)
-        return
-    yield Spans(table, reals, NO_BASES).take((table[:, STOP] == table[:, END]).nonzero()[0])
-    twice = gapped.repeat(2)
-    both = Spans(table[twice], reals[twice], np.zeros((len(twice), 2, len(gaps))))
+        return [spans]
+    return [
+        spans.take(table[:, STOP] == table[:, END]),
+        _with_gaps(spans.take(gapped.repeat(2)), gaps, unknown),
+    ]
+
+
+def _with_gaps(pairs: Spans, gaps: Floats, weight: Floats) -> Spans:
+    """Pairs of equal spans, with the missing rows left of the first and right of the second."""
+    bases = np.zeros((len(pairs), 2, len(gaps)))
     for side in (0, 1):
-        both.table[side::2, GAP_SIDE], both.bases[side::2, side] = side, gaps.T
+        pairs.table[side::2, GAP_SIDE], bases[side::2, side] = side, gaps.T
         # Only on the right may the missing rows stand alone, or that candidate would come twice.
-        both.reals[side::2, side] = np.maximum(both.reals[side::2, side] - unknown, 0 if side else SOME)
-    yield both
+        pairs.reals[side::2, side] = np.maximum(pairs.reals[side::2, side] - weight, 0 if side else SOME)
+    return Spans(pairs.table, pairs.reals, bases)
 
 
 def _scan(contest: Contest, task: list[Spans]) -> tuple[list[Picks], Blocks]:

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Ints, owners
-from dtree_fp.data.folds import mixed
 from dtree_fp.grow.frontier import Frontier
 from dtree_fp.grow.job import Job
 from dtree_fp.grow.picks import Picks
@@ -15,6 +14,7 @@ from dtree_fp.grow.protocols.candidates import TIE
 from dtree_fp.grow.protocols.stop import Proposal, Referee, Stop
 from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.grow.record import Record
+from dtree_fp.grow.sampling import extended, path_hash
 from dtree_fp.grow.search import best_of_each_feature, best_splits
 from dtree_fp.grow.splits import Recipes, make_splits
 from dtree_fp.model.kernel import expect
@@ -27,14 +27,13 @@ TURNS_A_CELL = 40
 
 def grow(job: Job, stop: Stop, path: tuple[int, ...], report: Callable[[float], object]) -> Node:
     """The node at ``path``, grown. ``report`` is told the share of the weight that has settled in leaves."""
-    frontier, paths = _opening(job, path)
+    frontier, paths = _opening(job), path_hash(job, path)
     level = frontier.nodes
     record, depth, referees = Record([level]), len(path), stop.referees(job.data.schema)
     growing = _growing(level, stop, depth)
     while len(growing):
         picks = best_splits(job, frontier, depth, paths)
-        if stop.least_score > -np.inf:
-            picks = picks.take((picks.score > stop.least_score + TIE * abs(stop.least_score)).nonzero()[0])
+        picks = _above(picks, stop.least_score)
         if referees and len(picks):
             picks = _approved(job, frontier, picks, level, growing, referees)
         if not len(picks):
@@ -54,7 +53,7 @@ def grow(job: Job, stop: Stop, path: tuple[int, ...], report: Callable[[float], 
 
 def root_splits(job: Job, path: tuple[int, ...] = ()) -> list[tuple[Split, float]]:
     """Each feature's best split of the whole table, with its score."""
-    frontier, paths = _opening(job, path)
+    frontier, paths = _opening(job), path_hash(job, path)
     picks = best_of_each_feature(job, frontier, len(path), paths)
     if not len(picks):
         return []
@@ -62,16 +61,9 @@ def root_splits(job: Job, path: tuple[int, ...] = ()) -> list[tuple[Split, float
     return list(zip(make_splits(job, Recipes.of(plan, children.weight)), picks.score.tolist(), strict=True))
 
 
-def _opening(job: Job, path: tuple[int, ...]) -> tuple[Frontier, Array | None]:
-    """The first frontier and, if features are sampled, a hash of the path to it."""
+def _opening(job: Job) -> Frontier:
     expect(job.data.codes.size * TURNS_A_CELL)
-    frontier = Frontier.of(job.data, job.layout, job.team)
-    if not any(lane.draws for lane in job.lanes):
-        return frontier, None
-    paths = np.zeros(1, np.uint64)
-    for way in path:
-        paths = mixed(paths + np.uint64(way))
-    return frontier, paths
+    return Frontier.of(job.data, job.layout, job.team)
 
 
 def _growing(level: Summaries, stop: Stop, depth: int) -> Ints:
@@ -81,6 +73,11 @@ def _growing(level: Summaries, stop: Stop, depth: int) -> Ints:
         return impure
     halted = np.zeros(len(impure), np.bool_) | stop.halts(level.take(impure), depth)
     return impure.compress(~halted)
+
+
+def _above(picks: Picks, least: float) -> Picks:
+    """The picks whose scores exceed the least by more than rounding."""
+    return picks if least == -np.inf else picks.take(np.flatnonzero(picks.score > least + TIE * abs(least)))
 
 
 def _divide(job: Job, frontier: Frontier, picks: Picks) -> tuple[Plan, Summaries]:
@@ -116,5 +113,5 @@ def _descend(
     pick = owners(plan.arity)[growing]
     parents = plan.picks.node[pick]
     if paths is not None:
-        paths = mixed(paths[parents] + (growing - plan.first_child[pick]).astype(np.uint64))
+        paths = extended(paths[parents], growing - plan.first_child[pick])
     return frontier.descend(plan.pieces, growing, parents, children.take(growing), job.team), paths

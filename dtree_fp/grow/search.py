@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, owners, ranges, run_starts
-from dtree_fp.data.folds import mixed
+from dtree_fp.data.arrays import Array, Floats, Ints, edges, owners, ranges, run_starts
 from dtree_fp.grow.contest import ALL_DRAWN, Contest
 from dtree_fp.grow.cuts import count_cuts, search_cuts
 from dtree_fp.grow.frontier import Frontier
@@ -17,6 +16,7 @@ from dtree_fp.grow.plan import Plan
 from dtree_fp.grow.protocols.candidates import padded, width_batches
 from dtree_fp.grow.protocols.scorer import TwoStage
 from dtree_fp.grow.protocols.splitter import CutSplitter
+from dtree_fp.grow.sampling import drawn_lanes
 
 
 def best_splits(job: Job, frontier: Frontier, depth: int, paths: Array | None) -> Picks:
@@ -40,7 +40,7 @@ def best_of_each_feature(
 
 def _contest(job: Job, frontier: Frontier, depth: int, paths: Array | None, by_feature: bool) -> Contest:
     heats = len(frontier) * (len(frontier.entries) if by_feature else 1)
-    drawn = ALL_DRAWN if paths is None else _drawn(job, frontier, paths)
+    drawn = ALL_DRAWN if paths is None else drawn_lanes(job, frontier, paths)
     return Contest(job, frontier, depth, by_feature, np.full(heats, -np.inf), drawn)
 
 
@@ -64,26 +64,6 @@ def _contenders(contest: Contest, nodes: Ints, last_resort: bool | None) -> list
         elif not last_resort:
             found += search_cuts(contest, own.nonzero()[0], nodes)
     return found
-
-
-def _drawn(job: Job, frontier: Frontier, paths: Array) -> Bools:
-    """Which ``[lane, node]`` pairs survive the samples that their lanes are under."""
-    ranks = (
-        frontier.entries[:, frontier.starts[:-1]] >> 32,
-        frontier.entries[:, frontier.starts[1:] - 1] >> 32,
-    )
-    drawn: Bools = (ranks[0] != ranks[1])[job.features]
-    samples = {id(each): each for lane in job.lanes for each in lane.draws}
-    # The outermost sample draws first.
-    for sample in sorted(samples.values(), key=lambda each: -len(repr(each))):
-        lanes = np.array([any(each is sample for each in lane.draws) for lane in job.lanes]).nonzero()[0]
-        features, of_lane = np.unique(job.features[lanes], return_inverse=True)
-        if sample.k < len(features):
-            seed = mixed(np.array([int(sample.seed) % 2**64], np.uint64))
-            lots = mixed(mixed(features.astype(np.uint64) ^ seed)[:, None] ^ paths)
-            lots[~np.logical_or.reduceat(drawn[lanes], run_starts(of_lane))] = np.iinfo(np.uint64).max
-            drawn[lanes] &= (lots <= np.partition(lots, sample.k - 1, axis=0)[sample.k - 1])[of_lane]
-    return drawn
 
 
 def _second_scores(contest: Contest, scorer: TwoStage, finalists: Picks) -> Floats:

@@ -32,6 +32,13 @@ def measure(train, test):
     return *(100 * each for each in accuracies), len(dt.leaves(tree)), peer.best_estimator_.get_n_leaves()
 
 
+def splits(name, data):
+    if name == "adult.train":
+        return [(data, tables.oracles.load(tables.REFERENCE, "adult.test"))]
+    # In a tiny table one row is worth several points, so its folds are drawn ten times.
+    return [pair for seed in range(10 if len(data) < 100 else 1) for pair in dt.folds(data, seed=seed)]
+
+
 def main():
     if not tables.REFERENCE:
         print("Needs DTREE_FP_REFERENCE.")
@@ -41,12 +48,10 @@ def main():
     for name, entry in tables.oracles.manifest(tables.REFERENCE).items():
         if entry["task"] == "classification" and name != "adult.test":
             data = tables.oracles.load(tables.REFERENCE, name)
-            pairs = (
-                [(data, tables.oracles.load(tables.REFERENCE, "adult.test"))]
-                if name == "adult.train"
-                else dt.folds(data)
+            pairs = splits(name, data)
+            results.append(
+                np.average([measure(*pair) for pair in pairs], 0, [len(test) for _, test in pairs])
             )
-            results.append(np.mean([measure(*pair) for pair in pairs], axis=0))
             row(name, *results[-1])
     row("**mean**", *(f"{each:.2f}" for each in np.mean(results, axis=0)))
 

@@ -136,6 +136,8 @@ def find_edges(
         edges[count] = at = first
         if step <= 1 and first < last and stop - start < 8 * ((entry(stop - 1) - entry(start)) >> 32) + 8:
             # Runs are short, so look at every position, without a branch that could be mispredicted.
+            # A run `begins` here, has `begun` a row before, or `ends` after this row; an edge is
+            # `joined` over if it lies between two runs of one row each, of the same class.
             at += int(step != TRIMMED)
             count += int(step != TRIMMED)
             final = min(last, stop - 1)
@@ -157,7 +159,7 @@ def find_edges(
             if step == TRIMMED and join_stretches and begun and last + 1 == stop:
                 count -= int(labels[here & ROW_MASK] == label)
         count += 1
-        while at < last:
+        while at < last:  # Otherwise leap a step, or to the edge of the run that the step ends in.
             to = min(at + max(step, 1), last)
             if to < last and entry(to - 1) ^ entry(to) <= ROW_MASK:
                 to = run_end(to, last) if entry(at) ^ entry(to) <= ROW_MASK else run_start(to, at)

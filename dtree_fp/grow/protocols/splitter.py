@@ -19,7 +19,7 @@ from dtree_fp.model.conditions import Condition
 
 @dataclass(frozen=True)
 class Lane:
-    """One feature, searched by one splitter. ``draws`` are the samples that it must be drawn in."""
+    """One feature, searched by one splitter. ``draws`` are the samples that it is under, outermost first."""
 
     feature: int
     splitter: "CutSplitter | GroupSplitter"
@@ -99,7 +99,7 @@ class Sampled(Splitter):
         check_whole("sample", "seed", self.seed, 0)
 
     def lanes(self, schema: Schema) -> list[Lane]:
-        return [replace(lane, draws=(*lane.draws, self)) for lane in self.inner.lanes(schema)]
+        return [replace(lane, draws=(self, *lane.draws)) for lane in self.inner.lanes(schema)]
 
     def left_out(self, schema: Schema) -> set[str]:
         return self.inner.left_out(schema)
