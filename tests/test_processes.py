@@ -125,6 +125,30 @@ def test_an_interrupt_ends_a_fit_and_its_threads():
 
 
 @posix_only
+def test_an_interrupt_within_a_compiled_kernel_stays_an_interrupt():
+    source = """
+    import signal, numpy as np
+    from dtree_fp.model.kernel import Kernel
+
+    @Kernel
+    def spin(turns):
+        total = np.zeros(1)
+        for turn in range(turns):
+            total[0] = np.sqrt(total[0] + turn)
+        return total, total
+
+    spin(10**9, 1)
+    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+    try:
+        spin(10**9, 5 * 10**7)
+    except KeyboardInterrupt:
+        print("interrupted")
+    """
+    assert run(source) == "interrupted"
+
+
+@posix_only
 def test_kernels_run_where_no_folder_can_hold_their_cache(tmp_path):
     shutil.copytree(
         Path(dt.__file__).parent, tmp_path / "dtree_fp", ignore=shutil.ignore_patterns("__pycache__")

@@ -41,7 +41,14 @@ class Kernel:
         self._compiled: Any = None
 
     def __call__(self, turns: int, *arguments: Any) -> Any:
-        return (self.compiled if expect(turns) else self.loop)(*arguments)
+        try:
+            return (self.compiled if expect(turns) else self.loop)(*arguments)
+        except SystemError as error:
+            # numba runs Python to hand arrays back, and so wraps what a waiting signal raises: Ctrl-C.
+            cause: BaseException = error
+            while isinstance(cause, SystemError) and cause.__cause__:
+                cause = cause.__cause__
+            raise cause from None
 
     @property
     def compiled(self) -> Any:
