@@ -4,6 +4,7 @@ import datetime
 from decimal import Decimal
 
 import duckdb
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -65,7 +66,7 @@ SAME_AS_LISTS = [
     (TEXT, [pa.chunked_array([pa.array(TEXT).dictionary_encode("encode").slice(at, 1) for at in range(3)])]),
     (FLAGS, [*in_pandas(FLAGS, "boolean", "bool[pyarrow]"), pl.Series(FLAGS), pa.array(FLAGS)]),
     (DAYS, [*in_pandas(DAYS, "date32[pyarrow]"), pl.Series(DAYS), *in_arrow(DAYS, pa.date32(), pa.date64())]),
-    (TIMES, [*in_pandas(TIMES, "M8[ns]", "M8[us]", "period[us]"), pl.Series(TIMES), pa.array(TIMES)]),
+    (TIMES, [*in_pandas(TIMES, "M8[ns]", "M8[us]"), pl.Series(TIMES), pa.array(TIMES)]),
     (
         ZONED,
         [pd.Series(ZONED).dt.tz_convert("Asia/Tokyo"), pl.Series(ZONED).dt.convert_time_zone("Asia/Tokyo")],
@@ -189,3 +190,38 @@ def test_a_frame_without_rows(make):
     with pytest.raises(dt.DataError, match="empty"):
         dt.dataset(make(table)[:0])
     assert dt.predict(dt.fit(table), make(table)[:0]).tolist() == []
+
+
+MONTHS = pd.period_range("2024-01", periods=4, freq="M")
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (pd.cut([1, 5, 9, 13], [0, 4, 8, 12, 16]), "ordinal"),
+        (pd.cut([1, 5, 9, 13], 4, ordered=True).as_unordered(), "category"),
+        (pd.Categorical(map(Decimal, ["0.1", "0.2", "0.3", "0.4"])), "category"),
+        (MONTHS, "date"),
+        (pd.Categorical(MONTHS), "date"),
+        (pd.Categorical(MONTHS.to_timestamp()), "date"),
+        (pd.Categorical(MONTHS.to_timestamp().date), "date"),
+    ],
+)
+def test_intervals_periods_and_categories_of_dates_are_the_same_to_every_export(cells, kind):
+    frame = pd.DataFrame({"x": cells}).reindex(range(5)).assign(y=list("abcde"))
+    tree, source, rows = dt.fit(frame), {}, frame.to_dict("records")
+    exec(dt.to_python(tree), source)
+    assert tree.schema.features[0].kind == kind
+    assert dt.predict(tree, frame).tolist() == dt.predict(tree, rows).tolist() == list("abcde")
+    assert [dt.predict_one(tree, row) for row in rows] == list(map(source["predict"], rows)) == list("abcde")
+    assert nw.from_native(frame).select(dt.to_expr(tree))["prediction"].to_list() == list("abcde")
+
+
+def test_an_arrow_dictionary_of_dates_is_dates():
+    assert dt.dataset(frame_of(pa.array(DAYS).dictionary_encode())) == dt.dataset({"x": DAYS, "y": Y})
+
+
+@pytest.mark.parametrize("dtype", ["period[us]", "category"])
+def test_periods_and_categories_with_a_time_of_day_are_refused(dtype):
+    with pytest.raises(dt.DataError, match="time of day"):
+        dt.dataset(frame_of(pd.Series(TIMES, dtype=dtype)))

@@ -64,7 +64,7 @@ def test_a_tree_reads_as_if_and_else():
     root = dt.Branch(dt.group("class", ["a", "c"]), [ages, joined])
     assert body(dt.Tree(root, dt.Schema(features, "y", ["no", "yes"]))).splitlines() == [
         "def predict(row):",
-        '    class_ = _level(row["class"])',
+        '    class_ = _text(row["class"])',
         '    age_in_years = _number(row["age in years"])',
         '    joined = _time(row["joined"])',
         "",

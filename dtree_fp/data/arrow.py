@@ -14,6 +14,8 @@ from dtree_fp.data.schema import is_missing
 def from_arrow(name: str, array: Any) -> Column:
     """A column from an Arrow array, chunked or not."""
     kind = array.type
+    if pa.types.is_dictionary(kind) and pa.types.is_temporal(kind.value_type):
+        return from_arrow(name, array.cast(kind.value_type))
     if pa.types.is_dictionary(kind):
         return _from_dictionary(name, array)
     if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and not _loses_digits(array)):

@@ -166,6 +166,14 @@ def with_declared_levels(name: str, codes: Array, levels: Sequence[Any], ordered
     return Column(name, "ordinal" if ordered else "category", codes, labels, declared=True)
 
 
+def days_if_whole(column: Column) -> Column:
+    """Times without a zone as dates, if each is midnight."""
+    if column.kind != "datetime" or column.utc:
+        return column
+    days = column.values.astype("M8[D]")
+    return replace(column, kind="date", values=days) if np.array_equal(days, column.values, True) else column
+
+
 def sort_of(cell: Any) -> str:
     """What a cell is, in the words of an error message."""
     if isinstance(cell, str):

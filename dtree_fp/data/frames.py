@@ -6,7 +6,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from dtree_fp.data.columns import Column, from_array, from_cells, with_declared_levels
+from dtree_fp.data.columns import Column, days_if_whole, from_array, from_cells, with_declared_levels
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.table import Table
 
@@ -65,9 +65,11 @@ def _pandas(name: str, source: Any) -> Column:
     pandas = sys.modules["pandas"]
     cells = getattr(source, "array", source)
     if isinstance(cells, pandas.Categorical):
+        if cells.categories.inferred_type in ("date", "datetime", "datetime64", "period"):
+            return _as_days(_pandas(name, cells.categories.array.take(cells.codes, allow_fill=True)))
         return with_declared_levels(name, cells.codes, cells.categories.tolist(), bool(cells.ordered))
     if isinstance(cells.dtype, pandas.PeriodDtype):
-        cells = cells.to_timestamp()
+        return _as_days(_pandas(name, cells.to_timestamp()))
     if isinstance(cells.dtype, pandas.DatetimeTZDtype):
         return Column(name, "datetime", np.asarray(cells.tz_convert(None)), utc=True)
     if hasattr(cells, "__arrow_array__") and not isinstance(cells.dtype, pandas.IntervalDtype):
@@ -80,3 +82,13 @@ def _pandas(name: str, source: Any) -> Column:
     except TypeError:  # A cell cannot be hashed.
         return from_array(name, values)
     return from_cells(name, distinct.tolist() + [None] * bool((codes < 0).any())).take(codes)
+
+
+def _as_days(column: Column) -> Column:
+    """Periods, and categoricals of dates. In `to_expr`, a frame can compare these only as dates."""
+    if (column := days_if_whole(column)).kind == "datetime":
+        raise DataError(
+            f"Column {column.name!r} holds periods or categories with a time of day or a zone; make them "
+            "plain times, as with .dt.to_timestamp() or .astype(column.cat.categories.dtype)."
+        )
+    return column

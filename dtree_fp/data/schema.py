@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -24,6 +25,8 @@ Task: TypeAlias = Literal["classification", "regression"]
 UNSEEN = -1.0
 """The code of a level that the schema does not have."""
 
+WHOLE_INTERVAL = re.compile(r"[(\[]-?\d+, -?\d+[])]")
+
 EPOCH = dt.datetime(1970, 1, 1)
 MICROSECOND = dt.timedelta(microseconds=1)
 MICROSECONDS_A_DAY = 86_400_000_000
@@ -35,6 +38,8 @@ def is_missing(value: Any) -> bool:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA has no truth value.
         return True
+    except ValueError:  # Nor has an array, which is no cell.
+        return False
 
 
 def plain(value: Any) -> Any:
@@ -114,6 +119,7 @@ class Feature(Cached):
             return self._level_code(value)
         if self.kind == "number" and isinstance(value, Real | Decimal):
             return as_float(value, self.name)
+        value = getattr(value, "start_time", value)  # A pandas Period.
         if self.kind != "number" and isinstance(value, dt.date):
             moment = microseconds(value)
             if isinstance(value, dt.datetime):
@@ -146,7 +152,27 @@ class Feature(Cached):
     def _level_sorts(self) -> frozenset[bool]:
         return frozenset(isinstance(level, str) for level in self.levels)
 
+    def spellings(self, levels: Iterable[Label]) -> list[Label]:
+        """Some levels in their order, each followed by its other spelling if it has one."""
+        ordered = sorted(levels, key=self.level_codes.__getitem__)
+        if not self._aliases:
+            return ordered
+        aliases = {level: alias for alias, level in self._aliases.items()}
+        return [spelling for level in ordered for spelling in (level, aliases[level])]
+
+    @cached_property
+    def _aliases(self) -> dict[str, Label]:
+        """pandas writes the interval ``(0, 4]`` as ``(0.0, 4.0]`` if a cell of its column is missing."""
+        if not all(isinstance(level, str) and WHOLE_INTERVAL.fullmatch(level) for level in self.levels):
+            return {}
+        return {re.sub(r"\d+", r"\g<0>.0", str(level)): level for level in self.levels}
+
     def _level_code(self, value: Any) -> float:
+        # A frame's categories that are no labels, such as intervals, are known by their text.
+        if not isinstance(value, int | float):
+            text = value if isinstance(value, str) else str(value)
+            if (known := self.level_codes.get(self._aliases.get(text, text))) is not None:
+                return known
         if isinstance(value, str | Real | Decimal):
             code = self.level_codes.get(value, UNSEEN)  # type: ignore[arg-type]
             # 7 where "7" was trained on is a misread column, not a new level.

@@ -98,6 +98,7 @@ def _all(tests: list["Expr"]) -> "Expr":
 class Column:
     """A feature in a frame: its ``value`` as `predict` compares it, and where it is ``missing``."""
 
+    feature: Feature
     value: "Expr"
     missing: "Expr"
     holds_floats: bool = False
@@ -108,17 +109,17 @@ class Column:
 
         column = nw.col(_checked_name(feature.name))
         if feature.kind == "date":
-            return Column(column.cast(nw.Datetime("us")), column.is_null())
+            return Column(feature, column.cast(nw.Datetime("us")), column.is_null())
         if feature.kind == "datetime":
             local = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if feature.utc else column
-            return Column(local, column.is_null())
+            return Column(feature, local, column.is_null())
         match level_type(feature) if feature.has_levels else "float":
             case "text":
-                return Column(column.cast(nw.String), column.is_null())
+                return Column(feature, column.cast(nw.String), column.is_null())
             case "integer":
-                return Column(column, column.is_null())
+                return Column(feature, column, column.is_null())
         number = column.cast(nw.Float64)
-        return Column(number, column.is_null() | number.is_nan(), holds_floats=True)
+        return Column(feature, number, column.is_null() | number.is_nan(), holds_floats=True)
 
     def test(self, condition: Condition) -> "Expr":
         """True or false, never null. Libraries disagree on how nulls and NaN compare, so neither decides."""
@@ -139,7 +140,7 @@ class Column:
         return early if sign in ("<", "<=") else ~early
 
     def _among(self, condition: Levels) -> "Expr":
-        levels: list[Any] = list(condition.levels)
+        levels: list[Any] = self.feature.spellings(condition.levels)
         if self.holds_floats:
             levels = [*map(float, levels), *([0.0, -0.0] if 0 in levels else [])]  # Arrow has two zeros.
         return ~self.value.is_in(levels) if condition.complement else self.value.is_in(levels)

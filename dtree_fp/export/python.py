@@ -29,6 +29,13 @@ def _level(cell):
         return None
     return cell.item() if hasattr(cell, "item") else cell
 ''',
+    "_text": '''\
+def _text(cell):
+    """Text, by which a level such as an interval is known too. None if it is missing."""
+    if _missing(cell):
+        return None
+    return cell if isinstance(cell, str) else str(cell)
+''',
     "_number": '''\
 def _number(cell):
     """A 64-bit float. A missing one is NaN, which fails every comparison."""
@@ -39,6 +46,7 @@ def _time(cell):
     """ISO text, which sorts as time does; in UTC if it has a zone. None if it is missing."""
     if _missing(cell):
         return None
+    cell = getattr(cell, "start_time", cell)  # pandas' Period
     if hasattr(cell, "astype"):  # NumPy's datetime64
         cell = cell.astype("datetime64[us]").item()
     if not hasattr(cell, "hour"):
@@ -127,7 +135,9 @@ def _statements(
 
 
 def _reader(feature: Feature) -> str:
-    return "_level" if feature.has_levels else "_number" if feature.kind == "number" else "_time"
+    if not feature.has_levels:
+        return "_number" if feature.kind == "number" else "_time"
+    return "_text" if all(isinstance(level, str) for level in feature.levels) else "_level"
 
 
 def _variables(features: Sequence[Feature]) -> Mapping[str, str]:
@@ -180,7 +190,7 @@ def _threshold(bound: Bound) -> str:
 
 
 def _among(variable: str, feature: Feature, condition: Levels) -> str:
-    levels = list(map(_literal, sorted(condition.levels, key=feature.level_codes.__getitem__)))
+    levels = list(map(_literal, feature.spellings(condition.levels)))
     if len(levels) == 1:
         return f"{variable} {'!=' if condition.complement else '=='} {levels[0]}"
     return f"{variable} {'not in' if condition.complement else 'in'} {{{', '.join(levels)}}}"

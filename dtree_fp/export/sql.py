@@ -109,9 +109,7 @@ class Column:
 
     def _among(self, condition: Levels) -> str:
         subject, negated = self._subject(condition), condition.complement
-        levels = [
-            self._level(level) for level in sorted(condition.levels, key=self.feature.level_codes.__getitem__)
-        ]
+        levels = list(map(self._level, self.feature.spellings(condition.levels)))
         if len(levels) == 1:
             return f"{subject} {'<>' if negated else '='} {levels[0]}"
         lists = [", ".join(levels[at : at + LONGEST_LIST]) for at in range(0, len(levels), LONGEST_LIST)]

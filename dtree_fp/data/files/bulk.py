@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from dtree_fp.data.arrow import factorized, from_arrow
-from dtree_fp.data.columns import Column
-from dtree_fp.data.files.grid import Grid, days_if_whole, tidied
+from dtree_fp.data.columns import Column, days_if_whole
+from dtree_fp.data.files.grid import Grid, tidied
 from dtree_fp.data.files.layout import Layout
 from dtree_fp.data.files.numerals import GAPS, is_gap, numeral
 from dtree_fp.data.files.options import Hints, Options

@@ -71,14 +71,6 @@ def tidied(column: Column) -> Column:
     return relabelled(column, list(map(tidy, column.levels))) if column.has_levels else column
 
 
-def days_if_whole(column: Column) -> Column:
-    """Times without a zone as dates, if each is midnight."""
-    if column.kind != "datetime" or column.utc:
-        return column
-    days = column.values.astype("M8[D]")
-    return replace(column, kind="date", values=days) if np.array_equal(days, column.values, True) else column
-
-
 def texts_of(column: Column) -> "Texts | None":
     """The column's levels, if Arrow holds them."""
     levels: Any = column.levels

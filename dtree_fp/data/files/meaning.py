@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dtree_fp.data.arrays import Floats
-from dtree_fp.data.columns import EXACT_INTEGERS, Column
+from dtree_fp.data.columns import EXACT_INTEGERS, Column, days_if_whole
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.files import dates
-from dtree_fp.data.files.grid import Grid, as_text, days_if_whole, texts_of
+from dtree_fp.data.files.grid import Grid, as_text, texts_of
 from dtree_fp.data.files.numerals import Numeral, decimal_marks, is_code, is_gap, is_money, numeral
 from dtree_fp.data.files.options import Options
 from dtree_fp.data.files.spelling import level_counts, matcher, name_key, relabelled, tidy, word
@@ -273,6 +273,8 @@ class Interpreter:
         strays = [cell for cell in column.levels if cell not in understood and not is_gap(cell)]
         if not strays:
             return
+        if sort == "numbers" and numeral(strays[0]) and understood:
+            sort = f"numbers written like {_shown(next(iter(understood)))}"
         why = f"the model knows it as {sort}" if expected else f"its other cells are {sort}"
         labels = "" if expected else f", or categorical=[{column.name!r}] if every cell is a label"
         raise DataError(
