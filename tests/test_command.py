@@ -274,3 +274,37 @@ def test_progress_shows_only_on_a_terminal():
     os.close(screen), os.close(terminal)
     assert b"Growing" in shown and b"Growing" not in result.stdout
     assert "Growing" not in run(line).output
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "predict model.json signups.csv -o out.xlsx",
+        "fit signups.csv --save out.svg",
+        "export model.json --to svg -o out.PNG",
+        "export model.json --to sql -o out.py",
+    ],
+)
+def test_no_file_is_written_under_the_suffix_of_another_format(line):
+    assert "names another format" in run(line, 1).stderr
+    assert not list(Path().glob("out.*"))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("a,y\n1,p\n2,q\na,y\n3,p\n", "", "Line 4 repeats the header of line 1"),
+        (
+            "a,y\n5%,p\n10,q\n7%,p\n8%,q\n",
+            "",
+            "'10' on line 3, but its other cells are numbers written like '5%'",
+        ),
+        ("a,y\n1,p\n2,q\n", "--sep ';'", "With --sep ';' the columns run together"),
+        ("a,y\n1,p\n2,\n", "", "pass --target with its name"),
+        ("a,y\n1,0.5\n2,1.5\n", "--learner c45", "is regression; pass --task 'classification'."),
+        ("a,y\n1,0.5\n2,1.5\n", "--learner rules", "is regression; pass --task 'classification'."),
+    ],
+)
+def test_a_refusal_names_the_cause_in_the_commands_own_terms(text, options, words):
+    write("table.csv", text)
+    assert words in run(f"fit table.csv {options}", 1).stderr

@@ -40,7 +40,7 @@ ROWS_A_PIECE = 10_000
 @file_options
 def predict(model_file: Path, file: Path, options: Options, output: Path | None, **given: Any) -> None:
     """Write a saved MODEL's prediction for each row of FILE, as CSV."""
-    check_destination(output, model_file, file)
+    check_destination(output, "csv", model_file, file)
     model, blend = dt.from_json(model_file), given["blend"]
     table, reading = table_for(model.schema, file, options, given["keep"])
     columns = [_kept(reading.cells, name) for name in given["keep"]]

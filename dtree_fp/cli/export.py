@@ -8,7 +8,7 @@ import click
 
 import dtree_fp as dt
 from dtree_fp.cli.arguments import model_argument, output_option, rules_option
-from dtree_fp.cli.streams import check_destination, deliver
+from dtree_fp.cli.streams import check_destination, deliver, format_of
 from dtree_fp.data.files.spelling import folded, matcher
 from dtree_fp.model.rules import Model
 
@@ -23,8 +23,6 @@ FORMATS: dict[str, tuple[Callable[..., str], tuple[str, ...]]] = {
     "text": (dt.to_text, ()),
 }
 """Each format's function, and the options that it takes."""
-
-SUFFIXES = {"py": "python", "txt": "text", "htm": "html", "gv": "dot"}
 
 
 def as_rules(model: Model) -> dt.RuleSet:
@@ -53,8 +51,9 @@ def show(model_file: Path, rules: bool) -> None:
 @click.option("--max-depth", type=click.IntRange(1), metavar="N", help="Most levels in a picture.")
 def export(model_file: Path, to: str | None, output: Path | None, rules: bool, **given: Any) -> None:
     """Write a saved MODEL as code or as a picture."""
-    check_destination(output, model_file)
-    name = to or _format_of(output)
+    if (name := to or (format_of(output) if output else None)) not in FORMATS:
+        raise click.UsageError(f"Say what to write, with --to or a file's suffix: {', '.join(FORMATS)}.")
+    check_destination(output, name, model_file)
     write, takes = FORMATS[name]
     keywords = {key: value for key, value in given.items() if value is not None}
     if strange := sorted(keywords.keys() - takes):
@@ -64,10 +63,3 @@ def export(model_file: Path, to: str | None, output: Path | None, rules: bool, *
         label = matcher(model.schema.classes, lambda each: folded(str(each)))
         keywords["probability_of"] = label(keywords["probability_of"])
     deliver([write(as_rules(model) if rules else model, **keywords).rstrip("\n"), "\n"], output)
-
-
-def _format_of(output: Path | None) -> str:
-    suffix = output.suffix.lower().removeprefix(".") if output else ""
-    if (name := SUFFIXES.get(suffix, suffix)) not in FORMATS:
-        raise click.UsageError(f"Say what to write with --to: {', '.join(FORMATS)}.")
-    return name

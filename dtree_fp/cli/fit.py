@@ -67,7 +67,7 @@ AMOUNT = click.FloatRange(0)
 @file_options
 def fit(file: Path, options: Options, save: Path | None, test: Path | None, **given: Any) -> None:
     """Learn a tree or rules from FILE; print the model and how well it does."""
-    check_destination(save, file, test)
+    check_destination(save, "json", file, test)
     if given["folds"] == 1 or (test and given["folds"]):
         raise click.UsageError("Pass --folds with 2 or more (or 0 for no score), or else --test.")
     title, learn = _method(given)

@@ -18,6 +18,13 @@ KEYWORD = re.compile(
     rf"(?<!\w)(?:{QUOTED})|\b(?P<name>categorical|date_order|decimal|encoding|header|ignore|missing|"
     rf"probability_of|sep|sheet|skip|skip_last|target|task|weights)=\[?(?P<value>{QUOTED}|[-\w]*)\]?"
 )
+PYTHON_ONLY = re.compile(r"(?<=; )use dt\.[\w.()]+, or | to dt\.dataset")
+
+FORMAT_SUFFIXES = {
+    *("csv", "docx", "dot", "gz", "html", "jpeg", "jpg", "json", "jsonl", "ods"),
+    *("parquet", "pdf", "pkl", "png", "sql", "svg", "tsv", "xls", "xlsx", "zip"),
+}
+OTHER_SUFFIXES = {"py": "python", "txt": "text", "htm": "html", "gv": "dot"}
 
 
 class Commands(click.Group):
@@ -52,7 +59,7 @@ def in_options(message: str) -> str:
             return "--no-header" if found["value"] == "False" else "--header"
         return f"--{found['name'].replace('_', '-')} {found['value']}".rstrip()
 
-    return KEYWORD.sub(option, message)
+    return KEYWORD.sub(option, PYTHON_ONLY.sub("", message))
 
 
 def remark(*lines: str) -> None:
@@ -65,12 +72,20 @@ def is_watched() -> bool:
     return sys.stderr.isatty()
 
 
-def check_destination(path: Path | None, *inputs: Path | None) -> None:
+def format_of(path: Path) -> str | None:
+    """The format that a file's suffix promises, if it is a well-known one."""
+    suffix = path.suffix.lower().removeprefix(".")
+    return suffix if suffix in FORMAT_SUFFIXES else OTHER_SUFFIXES.get(suffix)
+
+
+def check_destination(path: Path | None, written: str, *inputs: Path | None) -> None:
     """Refuse, before any work is done, a file that could not be written or must not be."""
     if path is None:
         return
     if path.exists() and any(source and path.samefile(source) for source in inputs):
         raise DataError(f"{str(path)!r} is an input, and would be lost; write to another file.")
+    if format_of(path) not in (None, "text", written):
+        raise DataError(f"This writes {written}, but {path.name!r} names another format; change its suffix.")
     if not path.parent.is_dir():
         raise DataError(f"There is no folder {str(path.parent)!r} to write in; make it first.")
 

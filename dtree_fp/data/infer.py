@@ -69,7 +69,8 @@ def check_complete(target: Column, place: Callable[[int], str] = "row {}, counti
     if len(gaps := np.flatnonzero(target.missing())):
         raise DataError(
             f"The target {target.name!r} is missing in {len(gaps)} of {len(target)} rows "
-            f"(first in {place(int(gaps[0]))}); drop those rows, or fill them in."
+            f"(first in {place(int(gaps[0]))}); drop those rows or fill them in. "
+            "If another column is the target, pass target= with its name."
         )
 
 

@@ -110,6 +110,8 @@ def _from_array(array: Array) -> Table:
 
 def _from_mapping(source: Mapping[Any, Any]) -> Table:
     names = tuple(map(str, source))
+    if names and all(isinstance(cell, str) or not _is_many(cell) for cell in source.values()):
+        raise DataError("Got one row where a table belongs; put it in a list, or use dt.predict_one.")
     columns = [_sized(name, cells) for name, cells in zip(names, source.values(), strict=True)]
     for name, cells in zip(names, columns, strict=True):
         if len(cells) != len(columns[0]):

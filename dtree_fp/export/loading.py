@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from dtree_fp.data.errors import DataError, listing, suggestion
 from dtree_fp.data.schema import Feature, Schema, as_float
-from dtree_fp.export.saving import FORMAT, VERSION, Record, check_counts, check_size
+from dtree_fp.export.saving import FORMAT, VERSION, Record, check_size
 from dtree_fp.model.bulk import collector_paused
 from dtree_fp.model.conditions import Condition, Interval, Levels, check_fits
 from dtree_fp.model.nodes import Branch, Leaf, Node
@@ -48,11 +48,9 @@ def from_json(source: str | bytes | PathLike[str]) -> Model:
         document = _parsed(_content(source))
         _check_heading(document)
         try:
-            model = _model(document)
-            check_counts(model)
+            return _model(document)
         except (DataError, OverflowError) as error:
             raise DataError(f"The model file is damaged. {error}") from None
-    return model
 
 
 def _content(source: Any) -> str | bytes:
@@ -70,9 +68,8 @@ def _parsed(content: str | bytes) -> Any:
         return json.loads(content, object_pairs_hook=_object)
     except (ValueError, RecursionError) as error:
         is_name = isinstance(content, str) and 0 < len(content) < 1000 and "{" not in content
-        fix = (
-            f"to read a file, pass Path({content!r})" if is_name else "it may be cut short, so save it again"
-        )
+        fix = "check that it is the model's file, and if it was cut short, save it again"
+        fix = f"to read a file, pass Path({content!r})" if is_name else fix
         raise DataError(f"The model is not valid JSON ({error}); {fix}.") from None
 
 

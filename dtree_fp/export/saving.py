@@ -11,14 +11,12 @@ from dtree_fp.data.limits import MAX_MODEL_BYTES
 from dtree_fp.data.schema import Feature
 from dtree_fp.model.conditions import Condition, Levels
 from dtree_fp.model.nodes import Branch, Counted, Tally
-from dtree_fp.model.rules import Model, Rule, RuleSet, checked_model
+from dtree_fp.model.rules import Model, Rule, checked_model
 from dtree_fp.model.tree import Tree
 
 FORMAT = "dtree-fp"
 VERSION = 1
 
-# Sums of fractional weights differ in their last digits, with the order of adding.
-COUNT_TOLERANCE = 1e-6
 
 Record = dict[str, Any]
 
@@ -30,8 +28,7 @@ def to_json(model: Model) -> str:
 
     Save it as UTF-8.
     """
-    check_counts(checked_model(model))
-    schema = model.schema
+    schema = checked_model(model).schema
     heading = {
         "format": FORMAT,
         "version": VERSION,
@@ -56,34 +53,6 @@ def check_size(size: int) -> None:
         raise DataError(
             f"The model file has {size:,} bytes, and the limit is {MAX_MODEL_BYTES:,}; use a smaller model."
         )
-
-
-def check_counts(model: Model) -> None:
-    """Refuse counts that contradict each other. Where there are none, there is nothing to contradict."""
-    noun, parts = ("Rule", model.rules) if isinstance(model, RuleSet) else ("Node", model.outline.nodes)
-    for number, part in enumerate(parts):
-        if fault := _error_fault(part) or (isinstance(part, Branch) and _sum_fault(part)):
-            raise DataError(f"{noun} {number} {fault}; correct the figures, or leave them out.")
-
-
-def _error_fault(part: Counted) -> str | None:
-    wrong = sum(count for label, count in part.tally if label != part.prediction)
-    if part.tally and abs(part.error - wrong) > COUNT_TOLERANCE * part.weight:
-        return f"has the error {part.error}, but by its counts {part.prediction!r} is wrong for {wrong}"
-    return None
-
-
-def _sum_fault(branch: Branch) -> str | None:
-    reached = [child for child in branch.children if child.weight]
-    if not reached or not branch.weight or any(bool(c.tally) != bool(branch.tally) for c in reached):
-        return None
-    surplus = dict(branch.tally or [(None, branch.weight)])
-    for child in reached:
-        for label, count in child.tally or [(None, child.weight)]:
-            surplus[label] = surplus.get(label, 0) - count
-    if max(map(abs, surplus.values())) > COUNT_TOLERANCE * branch.weight:
-        return "has counts that are not the sum of its children's"
-    return None
 
 
 def _listed(key: str, records: Iterable[Record]) -> str:

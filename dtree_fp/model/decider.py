@@ -136,6 +136,9 @@ class Decider:
 
 
 def _named_cells(schema: Schema, row: Any) -> dict[Any, Any]:
+    holds_rows = isinstance(row, list) and row and isinstance(row[0], dict | list)
+    if holds_rows or len(getattr(row, "shape", ())) > 1:
+        raise DataError("Got a table where one row belongs; pass one of its rows, or use dt.predict.")
     if hasattr(row, "_asdict"):
         return dict(row._asdict())
     if hasattr(row, "keys"):

@@ -9,6 +9,7 @@ from dtree_fp.data.lazy import Cached, cached_property
 from dtree_fp.data.schema import Schema
 from dtree_fp.model.bulk import collector_paused, unchecked
 from dtree_fp.model.conditions import Condition, Interval, Levels, both, check_fits
+from dtree_fp.model.counts import check_counts
 from dtree_fp.model.coverage import is_partition
 from dtree_fp.model.display import Displayed, rule_frame, rule_text
 from dtree_fp.model.nodes import Branch, Counted, Node, Tally, checked_tally
@@ -81,6 +82,7 @@ class RuleSet(Displayed, Cached, Sequence[Rule]):
             check_summary(self.schema, rule, rule.prior)
             for name, condition in rule.conditions:
                 check_fits(self.schema.feature(name), condition)
+        check_counts("Rule", self.rules)
         if not self.rules or (self.rules[-1].conditions and not self.disjoint):
             raise DataError("These rules may leave a row unmatched; end with a rule that has no conditions.")
 

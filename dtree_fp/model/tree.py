@@ -9,6 +9,7 @@ from dtree_fp.data.errors import DataError, listing
 from dtree_fp.data.lazy import Cached, cached_property
 from dtree_fp.data.schema import Schema
 from dtree_fp.model.bulk import unchecked
+from dtree_fp.model.counts import check_counts
 from dtree_fp.model.display import Displayed
 from dtree_fp.model.nodes import Branch, Counted, Leaf, Node, Tally, fold_nodes, walk
 from dtree_fp.model.outline import Outline
@@ -36,6 +37,7 @@ class Tree(Displayed, Cached):
             check_summary(self.schema, node)
             if isinstance(node, Branch):
                 fitted(self.schema.feature(node.split.feature), node.split)
+        check_counts("Node", self.outline.nodes)
 
     def with_root(self, root: Node) -> "Tree":
         """This tree with a root that was made from its own nodes, and so needs no check."""

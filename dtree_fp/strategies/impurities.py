@@ -7,8 +7,8 @@ from typing import Any, overload
 
 import numpy as np
 
-from dtree_fp.data.arrays import Floats
-from dtree_fp.data.errors import StrategyError
+from dtree_fp.data.arrays import ROUNDING, Floats
+from dtree_fp.data.errors import DataError, StrategyError
 from dtree_fp.data.schema import Label, Schema
 from dtree_fp.grow.protocols.functions import Wrapper, checked_function, one_each
 from dtree_fp.grow.protocols.impurity import Impurity
@@ -41,8 +41,13 @@ class Formula(Wrapper, Impurity):
         return not self.moments or self == variance
 
     def __call__(self, shares: Any) -> Any:
+        shares = np.asarray(shares, np.float64)
+        if not self.moments and shares.max(initial=0) > 1 + ROUNDING:
+            raise DataError(
+                f"{self!r} takes class shares, but got {shares.max():g}; divide counts by their sum."
+            )
         with np.errstate(all="ignore"):
-            return self.fn(np.asarray(shares, np.float64))
+            return self.fn(shares)
 
     def bind(self, schema: Schema) -> Impurity:
         if self.moments == bool(schema.classes):
@@ -56,7 +61,13 @@ class Formula(Wrapper, Impurity):
         return self
 
     def measure(self, totals: Floats, weights: Floats) -> Floats:
-        values = one_each(self, self(totals / weights), len(weights), "sum over axis=0 only")
+        try:
+            with np.errstate(all="ignore"):
+                returned = self.fn(totals / weights)
+        except (TypeError, ValueError) as error:
+            error.add_note(f"{self!r} gets an array with a column for each candidate, as in p.max(axis=0).")
+            raise
+        values = one_each(self, returned, len(weights), "sum over axis=0 only")
         if not np.isfinite(values).all():
             at = int(np.argmin(np.isfinite(values)))
             raise StrategyError(
@@ -124,7 +135,8 @@ def impurity(fn: Any = None, concave: bool = False, rows: bool = False, moments:
         raise StrategyError(
             "impurity got both rows=True and moments=True; rows are for classes, so drop one."
         )
-    return (OfRows if rows else Formula)(checked_function(fn, "impurity"), bool(concave), bool(moments))
+    fn = checked_function(fn, "impurity", "rows" if rows else "p")
+    return (OfRows if rows else Formula)(fn, bool(concave), bool(moments))
 
 
 def xlogx(x: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dtree_fp.data.arrays import ROUNDING, Bools, Floats
 from dtree_fp.data.dataset import Dataset
-from dtree_fp.data.errors import StrategyError
+from dtree_fp.data.errors import DataError, StrategyError
 from dtree_fp.grow.protocols.functions import Wrapper, checked_function
 from dtree_fp.grow.protocols.pruner import Pruner, Refit
 from dtree_fp.grow.protocols.stop import Part
@@ -77,7 +77,8 @@ def _merged(branch: Branch) -> Node:
             return branch
     if branch.prediction == answer:
         return branch.as_leaf()
-    return replace(branch.as_leaf(), prediction=answer, error=sum(child.error for child in branch.children))
+    errors = [count for label, count in branch.tally if label != answer] or [c.error for c in branch.children]
+    return replace(branch.as_leaf(), prediction=answer, error=sum(errors))
 
 
 def merge_redundant() -> Pruner:
@@ -102,7 +103,7 @@ def bottom_up(fn: Any = None) -> Any:
 
     It asks about a branch after its children have been pruned.
     """
-    return bottom_up if fn is None else BottomUp(checked_function(fn, "bottom_up"))
+    return bottom_up if fn is None else BottomUp(checked_function(fn, "bottom_up", "branch"))
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,7 +111,15 @@ class Custom(Wrapper, Pruner):
     fn: Callable[[Tree, Any, Any], Tree]
 
     def __call__(self, tree: Tree, data: Dataset | None = None, refit: Refit | None = None) -> Tree:
-        pruned = self.fn(tree, data, refit)
+        try:
+            pruned = self.fn(tree, data, refit)
+        except (AttributeError, TypeError, DataError) as error:
+            if (data is None or refit is None) and "NoneType" in str(error):
+                raise StrategyError(
+                    f"{self!r} seems to need the training rows or the learner; "
+                    "use dt.prune(tree, pruner, data, learner)."
+                ) from error
+            raise
         if not isinstance(pruned, Tree) or pruned.schema != tree.schema:
             got = "a tree with another schema" if isinstance(pruned, Tree) else f"a {type(pruned).__name__}"
             raise StrategyError(f"{self!r} returned {got}; return dt.Tree(new_root, tree.schema).")
@@ -126,4 +135,4 @@ def pruner(fn: Any = None) -> Any:
 
     ``data`` are the training rows, and ``refit(data)`` grows the same learner's tree, unpruned.
     """
-    return pruner if fn is None else Custom(checked_function(fn, "pruner"))
+    return pruner if fn is None else Custom(checked_function(fn, "pruner", "tree", "data", "refit"))

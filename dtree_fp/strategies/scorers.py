@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from dtree_fp.data.arrays import ROUNDING, Floats
-from dtree_fp.data.errors import StrategyError, suggestion
+from dtree_fp.data.errors import DataError, StrategyError, suggestion
 from dtree_fp.data.schema import Schema
 from dtree_fp.grow.protocols.candidates import Candidates
 from dtree_fp.grow.protocols.functions import Wrapper, check_number, checked_function
@@ -26,6 +26,8 @@ class Gain(Scorer):
             raise StrategyError(f"gain got {self.impurity!r}; pass dt.gini, dt.entropy or dt.impurity(fn).")
 
     def __call__(self, c: Candidates) -> Floats:
+        if not isinstance(c, Candidates):
+            raise DataError(f"{self!r} got a {type(c).__name__}; pass dt.Candidates.of(counts).")
         sides = c.moments if self.impurity.for_regression else c.counts
         branches, weight = len(sides), c.weights.sum(axis=0)
         totals = sides.transpose(1, 0, 2).reshape(sides.shape[1], -1)
@@ -80,7 +82,7 @@ def scorer(fn: Any = None, sums: Iterable[str] = ()) -> Any:
     if fn is None:
         return partial(scorer, sums=sums)
     return Custom(
-        checked_function(fn, "scorer"), (sums,) if isinstance(sums, str) else tuple(dict.fromkeys(sums))
+        checked_function(fn, "scorer", "c"), (sums,) if isinstance(sums, str) else tuple(dict.fromkeys(sums))
     )
 
 

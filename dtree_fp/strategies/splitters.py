@@ -173,4 +173,6 @@ def splitter(fn: Any = None, kind: Kind = "ordered") -> Any:
 
     It covers the features of one ``kind``. The learner's policy decides where missing values go.
     """
-    return partial(splitter, kind=kind) if fn is None else Custom(checked_function(fn, "splitter"), kind)
+    if fn is None:
+        return partial(splitter, kind=kind)
+    return Custom(checked_function(fn, "splitter", "column"), kind)

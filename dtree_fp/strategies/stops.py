@@ -112,9 +112,9 @@ def min_leaf(
     With ``branches``, it is enough that so many of them do. ``of_cut(known, schema)`` may ask more of both
     sides of a threshold, given an array of the weights that are being cut. C4.5 uses both.
     """
-    return MinLeaf(
-        Minimum(weight, branches, None if of_cut is None else checked_function(of_cut, "min_leaf"))
-    )
+    if of_cut is not None:
+        checked_function(of_cut, "min_leaf", "known", "schema")
+    return MinLeaf(Minimum(weight, branches, of_cut))
 
 
 def c45_side(known: Floats, schema: Schema) -> Floats:
@@ -213,4 +213,4 @@ def stop(fn: Callable[[Leaf, int], Any]) -> Stop: ...
 def stop() -> Callable[[Callable[[Leaf, int], Any]], Stop]: ...
 def stop(fn: Any = None) -> Any:
     """Your own stop, from ``fn(node, depth) -> bool``, which gets the node as a `Leaf`. Also a decorator."""
-    return stop if fn is None else Custom(checked_function(fn, "stop"))
+    return stop if fn is None else Custom(checked_function(fn, "stop", "node", "depth"))

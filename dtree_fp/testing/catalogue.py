@@ -13,7 +13,7 @@ from dtree_fp.strategies.impurities import Formula
 from dtree_fp.strategies.scorers import Custom, Gain, split_info
 from dtree_fp.strategies.stops import Holdout
 from dtree_fp.testing import kind_laws, laws
-from dtree_fp.testing.subject import Subject, is_own
+from dtree_fp.testing.subject import Subject, is_own, parts
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,13 @@ class Law:
         return f"Law({self.name})"
 
 
-def _has_impurity(subject: Subject) -> bool:
-    return bool(subject.holding(Formula))
+def _impurities(subject: Subject) -> list[Formula]:
+    """Those of the strategy itself, not of the learner that it is tried in."""
+    return [part for part in parts(subject.strategy) if isinstance(part, Formula)]
 
 
 def _is_scorer(subject: Subject) -> bool:
-    return isinstance(subject.strategy, Scorer | Learner) or _has_impurity(subject)
+    return isinstance(subject.strategy, Scorer | Learner) or bool(_impurities(subject))
 
 
 def _prunes(subject: Subject) -> bool:
@@ -72,10 +73,10 @@ def _grows_in_full(subject: Subject) -> bool:
 
 _IN_ORDER = (
     # The narrow laws come first, since they name a cause where the others would show only its effect.
-    Law(kind_laws.finite, _has_impurity),
-    Law(kind_laws.keeps_input, _has_impurity),
-    Law(kind_laws.zero_when_pure, _has_impurity),
-    Law(kind_laws.concave, lambda subject: any(each.concave for each in subject.holding(Formula))),
+    Law(kind_laws.finite, _impurities),
+    Law(kind_laws.keeps_input, _impurities),
+    Law(kind_laws.zero_when_pure, _impurities),
+    Law(kind_laws.concave, lambda subject: any(each.concave for each in _impurities(subject))),
     Law(laws.fits),
     Law(laws.unchanged),
     Law(laws.repeatable),

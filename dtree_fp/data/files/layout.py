@@ -61,6 +61,8 @@ def find_layout(rows: Iterable[Row], options: Options, known: Collection[str]) -
         raise DataError("The file is empty; check that it was saved in full.")
     check_size(len(top), max(len(row.cells) for row in top))
     first, *below = top[0 if options.skip is not None else _start(top, known) :]
+    if options.header is None:
+        _check_header_once(first, below)
     notes = [f"the table starts on line {first.line}"] if first is not top[0] else []
     if not (_is_header(first, below, known) if options.header is None else options.header):
         return Layout(None, [first, *below], len(first.cells), (*notes, "no header"))
@@ -137,6 +139,17 @@ def _data_cells(row: Row, below: list[Row], known: Collection[str]) -> list[Any]
         elif name_key(str(cell)) in known or (values and not is_gap(cell)):
             return []
     return alike
+
+
+def _check_header_once(first: Row, below: list[Row]) -> None:
+    """Files that were joined end to end repeat their header, which then looks like data."""
+    others = [row for row in below if row.cells != first.cells]
+    if len(others) < len(below) and any(
+        _holds_values(_column(others, at)) and not _is_value(first.cell(at)) and not is_gap(first.cell(at))
+        for at in first.filled[:SAMPLE_COLUMNS]
+    ):
+        again = next(row.line for row in below if row.cells == first.cells)
+        raise DataError(f"Line {again} repeats the header of line {first.line}; delete each such line.")
 
 
 def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:

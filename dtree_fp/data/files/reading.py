@@ -19,6 +19,7 @@ from dtree_fp.data.build import (
 )
 from dtree_fp.data.columns import Column
 from dtree_fp.data.dataset import Dataset
+from dtree_fp.data.errors import DataError
 from dtree_fp.data.files.formats import read_grid
 from dtree_fp.data.files.grid import Grid, as_text, cells_at, texts_of, trimmed
 from dtree_fp.data.files.meaning import Interpreter
@@ -54,6 +55,8 @@ def read_dataset(path: Any, options: Options, **keywords: Any) -> tuple[Dataset,
     )
     cells = _cells(grid, _names(grid, names))
     header = cells.names or ()
+    if options.sep and len(header) == 1 and keywords.get("y") is None:
+        raise DataError(f"With sep={options.sep!r} the columns run together; pass what separates them.")
     keywords |= _respelled(keywords, matcher(header))
     labels = declared_levels(keywords.get("categorical", ()), header)
     if keywords.get("classes") is not None and keywords.get("y") is None:
@@ -105,11 +108,12 @@ def read_for(
     @cache
     def convert(at: int, name: str) -> Column:
         column = interpreter.cells(at, name)
-        return (
-            interpreter.as_feature(column, features[name])
-            if name in features
-            else interpreter.inferred(column)
-        )
+        if name not in features:
+            return interpreter.inferred(column)
+        column = interpreter.as_feature(column, features[name])
+        if name == schema.target:
+            check_complete(column, grid.place)
+        return column
 
     # The target waits until it is asked for, since a file to predict may hold anything there.
     for at, name in enumerate(cells.names or ()):

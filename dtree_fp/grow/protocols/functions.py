@@ -1,5 +1,6 @@
 """Holding a user's function in a strategy, and checking settings and results."""
 
+import inspect
 import math
 import sys
 from collections.abc import Callable
@@ -37,9 +38,18 @@ def name_of(fn: Any) -> str:
     return str(getattr(fn, "__name__", None) or repr(fn))
 
 
-def checked_function(fn: Function, owner: str) -> Function:
+def checked_function(fn: Function, owner: str, *parameters: str) -> Function:
+    """A function that can be called with these parameters."""
     if not callable(fn):
         raise StrategyError(f"{owner} got {fn!r}; pass a function, and give its options by keyword.")
+    try:
+        inspect.signature(fn, follow_wrapped=False).bind(*parameters)
+    except TypeError as error:
+        raise StrategyError(
+            f"{owner} cannot call {name_of(fn)} ({error}); write it as fn({', '.join(parameters)})."
+        ) from None
+    except ValueError:  # Some built-in functions have no signature.
+        pass
     return fn
 
 

@@ -73,6 +73,9 @@ class Impurity(ABC):
 
     __rmul__ = __mul__
 
+    def __truediv__(self, divisor: float) -> "Impurity":
+        return self * (1 / divisor)
+
 
 @dataclass(frozen=True, repr=False)
 class Mixture(Impurity):

@@ -59,7 +59,7 @@ class Scorer(ABC):
         ``c.score`` holds their first scores. A ``batched`` function gets many nodes at a time, which is
         faster, and tells them apart by ``c.node``.
         """
-        return TwoStage(self, checked_function(fn, "choose"), batched or isinstance(fn, Scorer))
+        return TwoStage(self, checked_function(fn, "choose", "c"), batched or isinstance(fn, Scorer))
 
     def __add__(self, other: "Scorer | float") -> "Scorer":
         return _combine(self, "+", other)
