@@ -20,7 +20,6 @@ from dtree_fp.grow.protocols.pruner import Pruner
 from dtree_fp.grow.protocols.scorer import Scorer
 from dtree_fp.grow.protocols.splitter import Splitter, checked_lanes
 from dtree_fp.grow.protocols.stop import MissingPolicy, Part, Stop
-from dtree_fp.model.bulk import unchecked
 from dtree_fp.model.edit import grafted, rows_by_child, rows_reaching
 from dtree_fp.model.nodes import Branch, Leaf, Node
 from dtree_fp.model.split import Split, fitted
@@ -200,8 +199,7 @@ def _fit(
 def _grow(learner: Learner, path: tuple[int, ...], whole: Dataset | None, progress: bool, data: Any) -> Tree:
     data = training_rows(data)
     with workers() as team, _reporter(progress) as report:
-        root = grow(job_for(learner, data, team, whole), learner.stop or Stop(), path, report)
-    return unchecked(Tree, root, data.schema)
+        return grow(job_for(learner, data, team, whole), learner.stop or Stop(), path, report)
 
 
 @contextmanager

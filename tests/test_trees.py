@@ -2,7 +2,9 @@
 
 import dataclasses
 import datetime
+import gc
 import math
+import weakref
 from collections import namedtuple
 
 import numpy as np
@@ -324,3 +326,21 @@ def test_progress_goes_to_standard_error(capsys):
     assert dt.fit(TABLE, progress=True) == dt.fit(TABLE)
     captured = capsys.readouterr()
     assert (captured.out, "Growing" in captured.err) == ("", True)
+
+
+@pytest.mark.parametrize("learner", [dt.DEFAULT, dt.TREEPREDICT, dt.ID3])
+def test_a_grown_tree_predicts_without_nodes_or_its_rows_and_as_its_nodes_do(learner):
+    x = np.random.default_rng(0).integers(6, size=(200, 3)).astype(float)
+    x[::7, 0] = np.nan
+    data = dt.dataset(x, np.arange(200) % 3, categorical=[1])
+    tree, rows = dt.fit(data, learner), weakref.ref(data.codes)
+    del data
+    gc.collect()
+    assert rows() is None
+    answers = dt.predict(tree, x).tolist(), dt.predict_one(tree, x[0]), dt.rule_numbers(tree, x).tolist()
+    assert "nodes" not in vars(tree.outline)
+    by_hand = dt.Tree(tree.root, tree.schema)
+    assert tree.root is by_hand.root
+    assert answers == (dt.predict(by_hand, x).tolist(), answers[0][0], dt.rule_numbers(by_hand, x).tolist())
+    assert (dt.predict_proba(tree, x) == dt.predict_proba(by_hand, x)).all()
+    assert not hasattr(tree, "roots")

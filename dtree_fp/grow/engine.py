@@ -1,7 +1,6 @@
 """Growing a tree: search every open node of a level, split them all, and go down."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -12,21 +11,21 @@ from dtree_fp.grow.picks import Picks
 from dtree_fp.grow.plan import Plan
 from dtree_fp.grow.protocols.candidates import TIE
 from dtree_fp.grow.protocols.stop import Proposal, Referee, Stop
-from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.grow.record import Record
 from dtree_fp.grow.sampling import extended, path_hash
 from dtree_fp.grow.search import best_of_each_feature, best_splits
-from dtree_fp.grow.splits import Recipes, make_splits
+from dtree_fp.grow.splits import Recipes, Splits
 from dtree_fp.model.kernel import expect
-from dtree_fp.model.nodes import Node
 from dtree_fp.model.split import Split
+from dtree_fp.model.summaries import Summaries
+from dtree_fp.model.tree import Tree
 
 # About how many turns of a kernel's loop a fit takes for each cell of its table.
 TURNS_A_CELL = 40
 
 
-def grow(job: Job, stop: Stop, path: tuple[int, ...], report: Callable[[float], object]) -> Node:
-    """The node at ``path``, grown. ``report`` is told the share of the weight that has settled in leaves."""
+def grow(job: Job, stop: Stop, path: tuple[int, ...], report: Callable[[float], object]) -> Tree:
+    """The tree below ``path``. ``report`` is told the share of the weight that has settled in leaves."""
     frontier, paths = _opening(job), path_hash(job, path)
     level = frontier.nodes
     record, depth, referees = Record([level]), len(path), stop.referees(job.data.schema)
@@ -47,8 +46,8 @@ def grow(job: Job, stop: Stop, path: tuple[int, ...], report: Callable[[float], 
         if len(growing):
             frontier, paths = _descend(job, frontier, paths, plan, children, growing)
         report(1 - float(level.weight[growing].sum() / record.levels[0].weight[0]))
-    del frontier  # Its memory is better spent on the nodes.
-    return record.freeze(job, stop.most_leaves)
+    del frontier  # Its memory is better spent on the tree.
+    return record.tree(job, stop.most_leaves)
 
 
 def root_splits(job: Job, path: tuple[int, ...] = ()) -> list[tuple[Split, float]]:
@@ -58,7 +57,8 @@ def root_splits(job: Job, path: tuple[int, ...] = ()) -> list[tuple[Split, float
     if not len(picks):
         return []
     plan, children = _divide(job, frontier, picks)
-    return list(zip(make_splits(job, Recipes.of(plan, children.weight)), picks.score.tolist(), strict=True))
+    splits = Splits.of(job, Recipes.of(plan, children.weight)).values()
+    return list(zip(splits, picks.score.tolist(), strict=True))
 
 
 def _opening(job: Job) -> Frontier:
@@ -99,8 +99,8 @@ def _approved(
 ) -> Picks:
     """The picks that every referee approves. Each is told which those are, to follow them down."""
     plan, children = _divide(job, frontier, picks)
-    splits = partial(make_splits, job, Recipes.of(plan, children.weight))
-    proposal = Proposal(level, growing[picks.node], picks.score, children, plan.first_child, splits)
+    tests = Splits.of(job, Recipes.of(plan, children.weight)).steps()
+    proposal = Proposal(level, growing[picks.node], picks.score, children, plan.first_child, tests)
     approved: Bools = np.logical_and.reduce([referee.judge(proposal) for referee in referees])
     for referee in referees:
         referee.follow(proposal, approved)

@@ -19,7 +19,7 @@ from dtree_fp.grow.kernels.moving import CHILD, FROM, IS_SPREAD, TO, Pieces
 from dtree_fp.grow.kernels.ranking import MISSING, ROW_MASK, rank_columns
 from dtree_fp.grow.kernels.summing import sum_after_edges, sum_to_edges
 from dtree_fp.grow.protocols.candidates import Layout
-from dtree_fp.grow.protocols.summaries import Summaries
+from dtree_fp.model.summaries import Summaries
 
 Edges: TypeAlias = tuple[Ints, Ints, Ints]
 """The spans that have edges, the bounds of each one's edges, and the edges."""

@@ -1,19 +1,20 @@
-"""The tree as it grows, a level at a time, and its freezing into nodes."""
+"""The tree as it grows, a level at a time."""
 
 import heapq
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import accumulate
 
 import numpy as np
 
-from dtree_fp.data.arrays import Bools, Ints, edges, objects
+from dtree_fp.data.arrays import Bools, Ints, edges, frozen
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.limits import MAX_NODES
+from dtree_fp.grow.grown import Grown
 from dtree_fp.grow.job import Job
-from dtree_fp.grow.protocols.summaries import Summaries
-from dtree_fp.grow.splits import Recipes, make_splits
-from dtree_fp.model.bulk import collector_paused, fill, many
-from dtree_fp.model.nodes import Branch, Leaf, Node
+from dtree_fp.grow.splits import Recipes, Splits
+from dtree_fp.model.bulk import unchecked
+from dtree_fp.model.summaries import Summaries
+from dtree_fp.model.tree import Tree
 
 
 @dataclass
@@ -59,29 +60,19 @@ class Record:
         # A wide split may yet be pushed out and free its leaves for others, so then nothing is ruled out.
         return made, reached | (recipes.arity > 2).any()
 
-    def freeze(self, job: Job, most_leaves: float) -> Node:
-        """The root, with all below it."""
+    def tree(self, job: Job, most_leaves: float) -> Tree:
+        """The finished tree. It holds on to neither the job nor its rows."""
         summaries = Summaries.joined(self.levels)
+        frozen(summaries.figures)
         if not self.parents:
-            return summaries.leaves()[0]  # type: ignore[no-any-return]
+            return unchecked(Tree, summaries.leaves()[0], summaries.schema)
         parents, recipes = np.concatenate(self.parents), Recipes.joined(self.recipes)
-        made = self.best_first(most_leaves)[0] if most_leaves < self.size else slice(None)
-        bounds = edges(recipes.arity) + 1
-        is_leaf, nodes = np.ones(self.size, np.bool_), np.empty(self.size, object)
-        is_leaf[parents[made]] = False
-        with collector_paused():
-            nodes[is_leaf] = summaries.take(is_leaf.nonzero()[0]).leaves()
-            branches = many(
-                Branch,
-                children=repeat(()),
-                split=make_splits(job, recipes)[made].tolist(),
-                score=recipes.picks.score[made].tolist(),
-                fractional=repeat(job.spreads),
-                **summaries.take(parents[made]).fields(),
-            )
-            nodes[parents[made]] = objects(branches)
-            everyone = tuple(nodes.tolist())
-            families = map(slice, bounds[:-1][made].tolist(), bounds[1:][made].tolist())
-            fill(Branch, "children", branches, map(everyone.__getitem__, families))
-        root: Leaf | Branch = everyone[0]
-        return root
+        arity, tiers = np.zeros(self.size, np.int64), (0, *accumulate(map(len, self.levels)))
+        arity[parents] = recipes.arity
+        splits, scores = Splits.of(job, recipes), recipes.picks.score
+        outline = Grown(summaries.schema, frozen(arity), tiers, summaries, splits, scores, job.spreads)
+        if most_leaves >= self.size:
+            return Tree.outlined(outline)
+        unmade = np.zeros(self.size, np.bool_)
+        unmade[parents] = ~self.best_first(most_leaves)[0]
+        return unchecked(Tree, outline.collapsed(unmade), summaries.schema)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dtree_fp.data.arrays import ROUNDING, Array, Floats, Ints, edges, first_reaching, objects
+from dtree_fp.data.arrays import ROUNDING, Array, Bools, Floats, Ints, edges, first_reaching, objects
 from dtree_fp.data.schema import Feature, Schema, label_order
 from dtree_fp.grow.job import Job
 from dtree_fp.grow.picks import GAP_WAY, LANE, NONE_MET, RUNS, Picks
@@ -17,6 +17,7 @@ from dtree_fp.grow.protocols.splitter import CutSplitter, GroupSplitter
 from dtree_fp.model.bulk import alike, many, unchecked
 from dtree_fp.model.conditions import Condition, Interval, Levels
 from dtree_fp.model.split import Split
+from dtree_fp.model.steps import Steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,27 +43,54 @@ class Recipes:
         return Recipes(Picks.joined([part.picks for part in parts]), *arrays)
 
 
-def make_splits(job: Job, recipes: Recipes) -> Array:
-    """The `Split` of each recipe. Missing values that training never met go to the heaviest child."""
-    lane, gap_way, run_count = (recipes.picks.facts[each] for each in (LANE, GAP_WAY, RUNS))
-    features, heaviest = job.features[lane], _heaviest(recipes.weights, recipes.arity)
-    takers, assumed = np.where(gap_way < 0, heaviest, gap_way), gap_way == NONE_MET
-    is_cut = (run_count == 0) & ~np.isnan(recipes.around[1])
-    on_numbers = is_cut & np.array([each.kind == "number" for each in job.data.schema.features])[features]
-    thresholds, splits = np.zeros(len(lane)), np.empty(len(lane), object)
-    for splitter, own in job.splitters:
-        if isinstance(splitter, CutSplitter) and len(at := (own[lane] & is_cut).nonzero()[0]):
-            thresholds[at] = splitter.place(job.whole, features[at], *recipes.around[:, at])
-            at = at[on_numbers[at]]
-            chosen, like = alike(thresholds[at], 4 * features[at] + 2 * takers[at] + assumed[at])
-            details = (array[at[chosen]] for array in (features, thresholds, takers, assumed))
-            splits[at] = objects(_number_cuts(job.data.schema, splitter.upper_first, *details))[like]
-    if len(at := (~on_numbers).nonzero()[0]):
-        details = (array[at] for array in (lane, is_cut, thresholds, heaviest, takers, assumed))
-        splits[at] = objects(
-            _other_splits(job, recipes, at, zip(*(each.tolist() for each in details), strict=True))
-        )
-    return splits
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Some splits: those that are ``on_numbers`` as a column each of ``cuts``, and the ``others`` as values.
+
+    A cut is its feature, whether its upper side comes first, the child that takes missing values, and whether
+    training met none.
+    """
+
+    schema: Schema
+    on_numbers: Bools
+    cuts: Ints
+    thresholds: Floats
+    others: list[Split]
+
+    @staticmethod
+    def of(job: Job, recipes: Recipes) -> "Splits":
+        """Missing values that training never met go to the heaviest child."""
+        schema, (lane, gap_way, run_count) = job.data.schema, recipes.picks.facts[[LANE, GAP_WAY, RUNS]]
+        features, heaviest = job.features[lane], _heaviest(recipes.weights, recipes.arity)
+        takers, assumed = np.where(gap_way < 0, heaviest, gap_way), gap_way == NONE_MET
+        is_cut = (run_count == 0) & ~np.isnan(recipes.around[1])
+        on_numbers = is_cut & np.array([each.kind == "number" for each in schema.features])[features]
+        thresholds = np.zeros(len(lane))
+        for splitter, own in job.splitters:
+            if isinstance(splitter, CutSplitter) and len(at := (own[lane] & is_cut).nonzero()[0]):
+                thresholds[at] = splitter.place(job.whole, features[at], *recipes.around[:, at])
+        at = (~on_numbers).nonzero()[0]
+        details = (array[at].tolist() for array in (lane, is_cut, thresholds, heaviest, takers, assumed))
+        others = _other_splits(job, recipes, at, zip(*details, strict=True)) if len(at) else []
+        cuts = np.array([features, job.upper_first[lane], takers, assumed]).compress(on_numbers, axis=1)
+        return Splits(schema, on_numbers, cuts, thresholds[on_numbers], others)
+
+    def steps(self) -> Steps:
+        features, upper_first, takers, _ = self.cuts
+        others = Steps.of(self.schema, ((split.feature, split.conditions) for split in self.others))
+        return Steps.of_cuts(features, self.thresholds, upper_first, takers).merged(others, self.on_numbers)
+
+    def values(self) -> list[Split]:
+        """Each as a `Split`. Equal ones are one object."""
+        splits, places = np.empty(len(self.on_numbers), object), self.on_numbers.nonzero()[0]
+        splits[~self.on_numbers] = objects(self.others)
+        features, upper_first, takers, assumed = self.cuts
+        for order in set(upper_first.tolist()):
+            at = (upper_first == order).nonzero()[0]
+            chosen, like = alike(self.thresholds[at], 4 * features[at] + 2 * takers[at] + assumed[at])
+            details = (array[at[chosen]] for array in (features, self.thresholds, takers, assumed == 1))
+            splits[places[at]] = objects(_number_cuts(self.schema, bool(order), *details))[like]
+        return list(splits.tolist())
 
 
 def _heaviest(weights: Floats, arity: Ints) -> Ints:

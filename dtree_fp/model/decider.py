@@ -1,40 +1,43 @@
 """A tree or a list of rules in the one form that prediction runs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from dtree_fp.data.arrays import Array, Floats, Ints, edges, owners, ranges
+from dtree_fp.data.arrays import Array, Floats, Ints, edges, owners
 from dtree_fp.data.dataset import label_array
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.match import encode_features, lacking, names_by_position
 from dtree_fp.data.schema import Feature, Schema
 from dtree_fp.model.bulk import collector_paused
-from dtree_fp.model.nodes import Counted, Tally
+from dtree_fp.model.nodes import Counted, Leaf, Tally
 from dtree_fp.model.outline import Outline
 from dtree_fp.model.router import Router
 from dtree_fp.model.rules import Rule, standby
 from dtree_fp.model.steps import Steps
+from dtree_fp.model.summaries import Summaries
 
 FLOAT64 = np.dtype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
 class Decider:
-    """A router whose exits are the ``outcomes``: the leaves or the rules, in order.
+    """A router whose exits are the leaves or the rules, in order.
 
-    ``priors`` holds, by rule number, the counts that stand in for an outcome without any.
+    ``answers`` are their predictions, each a class's position or an amount. ``evidence()`` gives the
+    counts that their probabilities come from.
     """
 
     schema: Schema
     steps: Steps
     router: Router
     entry: int
-    outcomes: Sequence[Counted]
-    priors: Mapping[int, Tally]
+    answers: Array
+    evidence: Callable[[], Summaries]
 
     @cached_property
     def used(self) -> Ints:
@@ -47,36 +50,29 @@ class Decider:
         return self.router.reading(self.used, columns).route(codes, self.entry)
 
     @cached_property
-    def answers(self) -> Array:
-        """Each rule's prediction, as a class's position or an amount."""
-        return encoded_predictions(self.schema, self.outcomes)
-
-    @cached_property
     def labels(self) -> Array:
         """Each rule's prediction, as the user knows it."""
         return label_array(self.schema).take(self.answers) if self.schema.classes else self.answers
 
     @cached_property
-    def _sparse_shares(self) -> tuple[Ints, Ints, Floats]:
-        tallies = [
-            outcome.tally or self.priors.get(number) or ((outcome.prediction, 1),)
-            for number, outcome in enumerate(self.outcomes)
-        ]
-        starts, classes, counts = sparse_counts(self.schema, tallies)
-        return starts, classes, counts / np.add.reduceat(counts, starts[:-1]).repeat(np.diff(starts))
+    def predictions(self) -> list[Any]:
+        """The same, as plain Python values."""
+        answers: list[Any] = self.answers.tolist()
+        return list(map(self.schema.classes.__getitem__, answers)) if self.schema.classes else answers
+
+    @cached_property
+    def _shares(self) -> Summaries:
+        found = self.evidence()
+        totals = np.add.reduceat(found.counts, found.bounds[:-1])
+        return replace(found, counts=found.counts / totals.repeat(found.kinds))
 
     def shares(self, numbers: Ints) -> Floats:
         """The class probabilities of these rules, as ``[rule, class]``."""
         if not self.schema.classes:
             raise DataError("A regression model has no probabilities; ask for its prediction instead.")
-        if len(numbers) > len(self.outcomes):
-            return self.shares(np.arange(len(self.outcomes))).take(numbers, axis=0)
-        starts, classes, shares = self._sparse_shares
-        sizes = starts[numbers + 1] - starts[numbers]
-        entries = ranges(starts[numbers], sizes)
-        dense = np.zeros((len(numbers), len(self.schema.classes)))
-        dense[owners(sizes), classes[entries]] = shares[entries]
-        return dense
+        if len(numbers) > len(self.answers):
+            return self._shares.dense().take(numbers, axis=0)
+        return self._shares.take(numbers).dense()
 
     @cached_property
     def _gates(self) -> Any:
@@ -148,50 +144,37 @@ def _named_cells(schema: Schema, row: Any) -> dict[Any, Any]:
     return dict(zip(names_by_position(schema, len(row)), row, strict=True))
 
 
-def encoded_predictions(schema: Schema, nodes: Sequence[Counted]) -> Array:
-    """Each prediction as a class's position, or an amount."""
-    predictions = [node.prediction for node in nodes]
-    if not schema.classes:
-        return np.array(predictions, np.float64)
-    return np.fromiter(map(schema.class_codes.__getitem__, predictions), np.int64, len(predictions))
-
-
-def sparse_counts(schema: Schema, tallies: Sequence[Tally]) -> tuple[Ints, Ints, Floats]:
-    """Where each tally starts, and the class and the weight of every entry."""
-    codes = schema.class_codes
-    classes = np.array([codes[label] for tally in tallies for label, _ in tally], np.int64)
-    counts = np.array([count for tally in tallies for _, count in tally], np.float64)
-    return edges(np.fromiter(map(len, tallies), np.int64, len(tallies))), classes, counts
-
-
-def split_steps(outline: Outline, schema: Schema) -> Steps:
-    """The test of each branch."""
-    splits = [outline.nodes[at].split for at in outline.branches.tolist()]
-    return Steps.of(schema, ((split.feature, split.conditions) for split in splits))
-
-
-def tree_decider(outline: Outline, schema: Schema) -> Decider:
-    steps, leaves = split_steps(outline, schema), outline.leaves
+def tree_decider(outline: Outline) -> Decider:
+    steps, leaves = outline.steps, outline.leaves
     gate = np.empty(len(outline), np.int64)
     gate[np.concatenate([leaves, outline.branches])] = np.arange(len(outline))
     first = outline.first_child[outline.branches]
     onward = gate[first.repeat(np.diff(steps.starts)) + steps.way]
     router = Router.of(steps, onward, gate[first + steps.missing], len(leaves), len(outline.tiers) - 2)
-    outcomes = [outline.nodes[at] for at in leaves.tolist()]
-    return Decider(schema, steps, router, int(gate[0]), outcomes, _priors(outline) if schema.classes else {})
+    answers = outline.summaries.encoded[leaves]
+    return Decider(outline.schema, steps, router, int(gate[0]), answers, partial(_leaf_evidence, outline))
 
 
-def _priors(outline: Outline) -> dict[int, Tally]:
-    """For the leaves without counts, by rule number, those of the nearest node above that has some."""
-    bare = np.array([not node.tally for node in outline.nodes])
-    source = np.arange(len(outline))
+def _leaf_evidence(outline: Outline) -> Summaries:
+    """Each leaf's counts or, if it has none, those of the nearest node above that has some."""
+    bare, source, rows = outline.summaries.kinds == 0, np.arange(len(outline)), outline.leaves.copy()
     for level in outline.levels() if bare.any() else ():
         source[level] = np.where(bare[level], source[outline.parent[level]], source[level])
-    numbers = np.flatnonzero(bare[outline.leaves])
-    return {
-        number: standby(outline.nodes[at], outline.nodes[source[at]].tally)
-        for number, at in zip(numbers.tolist(), outline.leaves[numbers].tolist(), strict=True)
-    }
+    stand_ins = [
+        _stand_in(outline.nodes[at], standby(outline.nodes[at], outline.nodes[source[at]].tally))
+        for at in rows[bare[rows]].tolist()
+    ]
+    rows[bare[rows]] = len(outline) + np.arange(len(stand_ins))
+    return Summaries.joined([outline.summaries, Summaries.of(outline.schema, stand_ins)]).take(rows)
+
+
+def _rule_evidence(schema: Schema, rules: Sequence[Rule]) -> Summaries:
+    return Summaries.of(schema, [rule if rule.tally else _stand_in(rule, rule.prior) for rule in rules])
+
+
+def _stand_in(outcome: Counted, prior: Tally) -> Leaf:
+    """Without any counts to go by, the prediction is certain."""
+    return Leaf.of(dict(prior) or {outcome.prediction: 1})
 
 
 def rules_decider(rules: Sequence[Rule], schema: Schema) -> Decider:
@@ -207,4 +190,5 @@ def rules_decider(rules: Sequence[Rule], schema: Schema) -> Decider:
     )
     onward = ways[owners(np.diff(steps.starts)), steps.way]
     router = Router.of(steps, onward, ways[following - 1, steps.missing], len(rules), len(steps))
-    return Decider(schema, steps, router, int(entry[0]), rules, dict(enumerate(each.prior for each in rules)))
+    answers = Summaries.of(schema, rules).encoded
+    return Decider(schema, steps, router, int(entry[0]), answers, partial(_rule_evidence, schema, rules))

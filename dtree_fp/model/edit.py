@@ -102,7 +102,7 @@ def recount(model: AnyModel, data: Any) -> AnyModel:
     schema, data = checked_model(model).schema, labelled_table(data)
     decider = model.decider
     samples = _samples(
-        schema, decider.numbers(data), known_target(schema, data), weights_of(data), len(decider.outcomes)
+        schema, decider.numbers(data), known_target(schema, data), weights_of(data), len(decider.answers)
     )
     with collector_paused():
         if isinstance(model, RuleSet):

@@ -1,9 +1,9 @@
 """A tree's nodes in flat arrays, a level after a level."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,38 +12,42 @@ from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, frozen, owne
 from dtree_fp.data.errors import DataError
 from dtree_fp.data.lazy import cached_property
 from dtree_fp.data.limits import MAX_NODES
+from dtree_fp.data.schema import Schema
 from dtree_fp.model.bulk import collector_paused
 from dtree_fp.model.nodes import Branch, Node
+from dtree_fp.model.steps import Steps
+from dtree_fp.model.summaries import Summaries
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class Outline(ABC):
     """Nodes numbered level by level, so that siblings are adjacent and children follow their parents.
 
     ``arity`` counts each node's children. Level ``d`` is the nodes from ``tiers[d]`` up to ``tiers[d + 1]``.
+    A tree begins as nodes or as arrays, and its outline makes the other form when that is first needed.
     """
 
-    nodes: tuple[Any, ...]
+    schema: Schema
     arity: Ints
     tiers: tuple[int, ...]
 
-    @staticmethod
-    def of(root: Node) -> "Outline":
-        nodes: list[Node] = []
-        arity: list[int] = []
-        level, tiers = [root], [0]
-        while level:
-            families = [node.children if isinstance(node, Branch) else () for node in level]
-            nodes += level
-            arity += map(len, families)
-            tiers.append(len(nodes))
-            level = list(chain.from_iterable(families))
-            if len(nodes) + len(level) > MAX_NODES:
-                raise DataError(f"The tree has over {MAX_NODES:,} nodes, which is the limit; prune it.")
-        return Outline(tuple(nodes), frozen(np.array(arity)), tuple(tiers))
+    @cached_property
+    @abstractmethod
+    def nodes(self) -> tuple[Any, ...]:
+        """Each node as a `Leaf` or a `Branch`."""
+
+    @cached_property
+    @abstractmethod
+    def summaries(self) -> Summaries:
+        """What each node would be as a leaf."""
+
+    @cached_property
+    @abstractmethod
+    def steps(self) -> Steps:
+        """The test of each branch."""
 
     def __len__(self) -> int:
-        return len(self.nodes)
+        return len(self.arity)
 
     @cached_property
     def first_child(self) -> Ints:
@@ -58,16 +62,13 @@ class Outline:
     def branches(self) -> Ints:
         return frozen(np.flatnonzero(self.arity))
 
-    @cached_property
+    @property
     def weight(self) -> Floats:
-        return self._gather("weight")
+        return self.summaries.weight
 
-    @cached_property
+    @property
     def error(self) -> Floats:
-        return self._gather("error")
-
-    def _gather(self, name: str) -> Floats:
-        return frozen(np.fromiter(map(attrgetter(name), self.nodes), np.float64, len(self)))
+        return self.summaries.error
 
     def levels(self) -> list[slice]:
         """The levels below the root, from the top."""
@@ -124,3 +125,38 @@ class Outline:
                 )
         root: Node = nodes[0]
         return root
+
+
+@dataclass(frozen=True, eq=False)
+class Walked(Outline):
+    """The outline of nodes that exist."""
+
+    found: tuple[Any, ...]
+
+    @staticmethod
+    def of(root: Node, schema: Schema) -> "Walked":
+        nodes: list[Node] = []
+        arity: list[int] = []
+        level, tiers = [root], [0]
+        while level:
+            families = [node.children if isinstance(node, Branch) else () for node in level]
+            nodes += level
+            arity += map(len, families)
+            tiers.append(len(nodes))
+            level = list(chain.from_iterable(families))
+            if len(nodes) + len(level) > MAX_NODES:
+                raise DataError(f"The tree has over {MAX_NODES:,} nodes, which is the limit; prune it.")
+        return Walked(schema, frozen(np.array(arity)), tuple(tiers), tuple(nodes))
+
+    @cached_property
+    def nodes(self) -> tuple[Any, ...]:
+        return self.found
+
+    @cached_property
+    def summaries(self) -> Summaries:
+        return Summaries.of(self.schema, self.found)
+
+    @cached_property
+    def steps(self) -> Steps:
+        splits = [self.found[at].split for at in self.branches.tolist()]
+        return Steps.of(self.schema, ((split.feature, split.conditions) for split in splits))

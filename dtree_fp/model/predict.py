@@ -43,7 +43,7 @@ def predict_one(model: Model, row: Any, *, blend: bool = False) -> Any:
     if blend:
         return predict(model, [dict(row) if hasattr(row, "keys") else row], blend=True).item()
     decider = (model if type(model) is Tree else checked_model(model)).decider
-    return decider.outcomes[decider.number(row)].prediction
+    return decider.predictions[decider.number(row)]
 
 
 def rule_numbers(model: Model, table: Any) -> Ints:

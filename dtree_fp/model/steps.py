@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_fp.data.arrays import Floats, Ints, edges
+from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges
 from dtree_fp.data.schema import Feature, Schema
 from dtree_fp.model.conditions import Condition, Interval, Levels
 
@@ -45,6 +45,32 @@ class Steps:
         starts = edges(np.array(sizes, np.int64))
         return Steps(
             np.array(positions, np.int64), starts, top, ways.astype(np.int64), np.array(missing, np.int64)
+        )
+
+    @staticmethod
+    def of_cuts(features: Ints, thresholds: Floats, upper_first: Ints, missing: Ints) -> "Steps":
+        """The tests ``x <= t, x > t`` or, where ``upper_first`` is 1, ``x >= t, x < t``."""
+        top, way = np.full(2 * len(features), np.inf), upper_first.repeat(2)
+        with np.errstate(over="ignore"):
+            top[::2] = np.nextafter(thresholds, np.where(upper_first, -np.inf, thresholds))
+        way[1::2] ^= 1
+        return Steps(features, 2 * np.arange(len(features) + 1), top, way, missing)
+
+    def merged(self, other: "Steps", own: Bools) -> "Steps":
+        """These tests in the places that are marked, and the other's in the rest."""
+
+        def weave(ours: Array, theirs: Array, mask: Bools = own) -> Array:
+            woven = np.empty(len(mask), ours.dtype)
+            woven[mask], woven[~mask] = ours, theirs
+            return woven
+
+        sizes = weave(np.diff(self.starts), np.diff(other.starts))
+        top, way = (
+            weave(self.top, other.top, own.repeat(sizes)),
+            weave(self.way, other.way, own.repeat(sizes)),
+        )
+        return Steps(
+            weave(self.feature, other.feature), edges(sizes), top, way, weave(self.missing, other.missing)
         )
 
     def __len__(self) -> int:

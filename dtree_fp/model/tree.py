@@ -12,7 +12,7 @@ from dtree_fp.model.bulk import unchecked
 from dtree_fp.model.counts import check_counts
 from dtree_fp.model.display import Displayed
 from dtree_fp.model.nodes import Branch, Counted, Leaf, Node, Tally, fold_nodes, walk
-from dtree_fp.model.outline import Outline
+from dtree_fp.model.outline import Outline, Walked
 from dtree_fp.model.split import fitted
 
 if TYPE_CHECKING:
@@ -39,6 +39,20 @@ class Tree(Displayed, Cached):
                 fitted(self.schema.feature(node.split.feature), node.split)
         check_counts("Node", self.outline.nodes)
 
+    @staticmethod
+    def outlined(outline: Outline) -> "Tree":
+        """A tree whose nodes are built when its ``root`` is first read. Predicting needs none."""
+        tree = object.__new__(Tree)
+        vars(tree).update(schema=outline.schema, outline=outline)
+        return tree
+
+    if not TYPE_CHECKING:  # A type checker would take any name for an attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            if name == "root" and "outline" in vars(self):
+                return vars(self).setdefault(name, self.outline.nodes[0])
+            return object.__getattribute__(self, name)
+
     def with_root(self, root: Node) -> "Tree":
         """This tree with a root that was made from its own nodes, and so needs no check."""
         return self if root is self.root else unchecked(Tree, root, self.schema)
@@ -46,14 +60,14 @@ class Tree(Displayed, Cached):
     @cached_property
     def outline(self) -> Outline:
         """The nodes in flat arrays, for work on all of them at once."""
-        return Outline.of(self.root)
+        return Walked.of(self.root, self.schema)
 
     @cached_property
     def decider(self) -> "Decider":
         """What `predict` runs."""
         from dtree_fp.model.decider import tree_decider
 
-        return tree_decider(self.outline, self.schema)
+        return tree_decider(self.outline)
 
 
 def check_summary(schema: Schema, node: Counted, prior: Tally = ()) -> None:

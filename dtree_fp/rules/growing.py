@@ -12,10 +12,10 @@ from dtree_fp.data.threads import Workers
 from dtree_fp.grow.engine import grow
 from dtree_fp.grow.protocols.candidates import Candidates
 from dtree_fp.grow.protocols.stop import Stop
-from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.learner import Learner, job_for
 from dtree_fp.model.conditions import Condition, Levels
 from dtree_fp.model.nodes import Branch, Node
+from dtree_fp.model.summaries import Summaries
 from dtree_fp.strategies.scorers import scorer
 
 Test: TypeAlias = tuple[str, Condition]
@@ -67,7 +67,7 @@ def grown_tests(
     if not features:
         return ()
     job = job_for(replace(learner, splitter=learner.splitter.on(*features)), rows, team)
-    node, tests = grow(job, _Climb(), (), lambda settled: None), []
+    node, tests = grow(job, _Climb(), (), lambda settled: None).root, []
     while isinstance(node, Branch):
         name, way = node.split.feature, first_heaviest(np.array([_share(child) for child in node.children]))
         tests.append((name, _as_met(rows.schema.feature(name), node.split.conditions[way])))

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 from pyrsistent import PMap, pmap
 
-from dtree_fp.data.arrays import Floats, owners
+from dtree_fp.data.arrays import Floats
 from dtree_fp.data.errors import StrategyError
 from dtree_fp.grow.protocols.candidates import SUMS_A_BATCH
 from dtree_fp.grow.protocols.impurity import NOISE, Impurity
 from dtree_fp.grow.protocols.scorer import quotient
-from dtree_fp.model.decider import sparse_counts
 from dtree_fp.model.outline import Outline
 from dtree_fp.model.tree import Tree, checked_tree
 from dtree_fp.strategies.impurities import gini, variance
@@ -30,16 +29,10 @@ def node_costs(tree: Tree, impurity: Impurity | None) -> Floats:
         costs = impurity.bind(schema).cost(np.array([np.zeros(len(outline)), outline.error]), outline.weight)
     else:
         bound, width = impurity.bind(schema), SUMS_A_BATCH // len(schema.classes) + 1
-        batches = (_counts(tree, slice(start, start + width)) for start in range(0, len(outline), width))
+        parts = np.split(np.arange(len(outline)), range(width, len(outline), width))
+        batches = (outline.summaries.take(nodes).dense().T for nodes in parts)
         costs = np.concatenate([bound.cost(counts, counts.sum(axis=0)) for counts in batches])
     return quotient(costs, outline.weight[:1])
-
-
-def _counts(tree: Tree, nodes: slice) -> Floats:
-    starts, classes, counts = sparse_counts(tree.schema, [node.tally for node in tree.outline.nodes[nodes]])
-    dense = np.zeros((len(tree.schema.classes), len(starts) - 1))
-    dense[classes, owners(np.diff(starts))] = counts
-    return dense
 
 
 def falls(outline: Outline, costs: Floats) -> Floats:

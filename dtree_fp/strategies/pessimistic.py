@@ -11,7 +11,6 @@ from dtree_fp.data.errors import StrategyError
 from dtree_fp.grow.protocols.functions import check_number
 from dtree_fp.grow.protocols.pruner import Pruner, Refit
 from dtree_fp.model.bulk import collector_paused, unchecked
-from dtree_fp.model.decider import sparse_counts
 from dtree_fp.model.nodes import Branch, Leaf, Node
 from dtree_fp.model.tree import Tree
 from dtree_fp.strategies.raising import Pruning, prune_and_raise
@@ -90,8 +89,8 @@ def _rebuilt(tree: Tree, pruning: Pruning) -> Node:
 
 def _unchanged(tree: Tree, pruning: Pruning) -> Bools:
     """Which nodes hold what they held before. Each class is compared, as a light one can hide in a total."""
-    starts, classes, counts = sparse_counts(tree.schema, [node.tally for node in tree.outline.nodes])
-    sizes, (first, last) = np.diff(starts), pruning.logged.T
+    before, (first, last) = tree.outline.summaries, pruning.logged.T
+    starts, sizes, classes, counts = before.bounds, before.kinds, before.classes, before.counts
     same: Bools = (
         (sizes > 0) & (sizes == last - first) & np.isclose(pruning.error, tree.outline.error, 1e-9, 0)
     )

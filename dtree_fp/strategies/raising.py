@@ -44,7 +44,7 @@ def prune_and_raise(tree: Tree, data: Dataset, is_leaf: Bools, confidence: float
     """Prune a tree from the bottom up, starting with these nodes as leaves."""
     from statistics import NormalDist
 
-    outline, steps, count = tree.outline, tree.decider.steps, len(tree.outline)
+    outline, steps, count = tree.outline, tree.outline.steps, len(tree.outline)
     tests = np.zeros((count, 7), np.int64)
     spreads = [outline.nodes[at].fractional for at in outline.branches.tolist()]
     columns = outline.first_child[outline.branches], outline.arity[outline.branches], steps.feature

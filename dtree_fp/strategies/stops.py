@@ -11,10 +11,9 @@ from dtree_fp.data.errors import StrategyError
 from dtree_fp.data.schema import Schema
 from dtree_fp.grow.protocols.functions import Wrapper, check_number, check_whole, checked_function
 from dtree_fp.grow.protocols.stop import Minimum, Part, Proposal, Referee, Stop
-from dtree_fp.grow.protocols.summaries import Summaries
 from dtree_fp.model.nodes import Leaf
 from dtree_fp.model.router import Router
-from dtree_fp.model.steps import Steps
+from dtree_fp.model.summaries import Summaries
 from dtree_fp.strategies.validation import Validation, losses, validation_table
 
 
@@ -176,10 +175,7 @@ class _Validator:
         split_of[proposal.nodes] = np.arange(len(proposal.nodes))
         inside = split_of[self.nodes] >= 0
         self.rows, parents = self.rows[inside], self.nodes[inside]
-        tests = Steps.of(
-            proposal.parents.schema, ((each.feature, each.conditions) for each in proposal.splits())
-        )
-        router = Router.to_ways(tests, proposal.first_child[:-1], len(proposal.children))
+        router = Router.to_ways(proposal.tests, proposal.first_child[:-1], len(proposal.children))
         self.nodes = router.route(self.validation.codes, router.exits + split_of[parents], self.rows)
         before, after = (
             np.bincount(split_of[parents], losses(self.validation, self.rows, answers), len(proposal.nodes))

@@ -11,7 +11,6 @@ from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.errors import DataError, StrategyError
 from dtree_fp.data.match import encode_features, encode_target
 from dtree_fp.data.schema import Schema
-from dtree_fp.model.decider import encoded_predictions
 from dtree_fp.model.tree import Tree
 
 
@@ -53,7 +52,7 @@ def losses(validation: Validation, rows: Ints, answers: Array) -> Floats:
 def node_losses(tree: Tree, data: Dataset, scale: float = 1) -> Floats:
     """For each node as a leaf, the sum and the sum of squares of its rows' errors, in units of ``scale``."""
     outline, validation = tree.outline, Validation.of(tree.schema, data)
-    answers = encoded_predictions(tree.schema, outline.nodes)
+    answers = outline.summaries.encoded
     rows, nodes = np.arange(len(data)), outline.leaves[tree.decider.numbers(data)]
     sums = np.zeros((2, len(outline)))
     while len(rows):

@@ -2,15 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints
 from dtree_fp.data.dataset import Dataset
 from dtree_fp.data.schema import Schema
-from dtree_fp.grow.protocols.summaries import Summaries
-from dtree_fp.model.split import Split
+from dtree_fp.model.steps import Steps
+from dtree_fp.model.summaries import Summaries
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Proposal:
     score: Floats
     children: Summaries
     first_child: Ints
-    splits: Callable[[], Iterable[Split]]
+    tests: Steps
 
 
 class Referee(Protocol):
