@@ -54,37 +54,36 @@ def pessimistic(confidence: float = 0.25, raising: bool = True) -> Pruner:
 
 
 def _rebuilt(tree: Tree, pruning: Pruning) -> Node:
-    """The nodes that are left. Those that hold the rows that they held before are shared."""
-    outline, classes = tree.outline, tree.schema.classes
-    standing, is_leaf, first = (
-        pruning.standing.tolist(),
-        pruning.is_leaf.tolist(),
-        outline.first_child.tolist(),
-    )
-    unchanged = _unchanged(tree, pruning).tolist()
-    order: list[tuple[int, Any]] = [(standing[0], _summary(outline.nodes[standing[0]]))]
-    for at, (node, inherited) in enumerate(order):  # The list grows as it is read.
+    """The nodes that are left. A subtree that is as it was, with the same rows, is shared."""
+    outline, classes, unchanged = tree.outline, tree.schema.classes, _unchanged(tree, pruning)
+    intact = unchanged & (pruning.is_leaf == (outline.arity == 0))
+    in_place = pruning.standing == np.arange(len(outline))
+    for parents, below, starts in outline.upwards():
+        intact[parents] &= np.logical_and.reduceat(intact[below] & in_place[below], starts)
+
+    def children(node: int) -> list[int]:
+        if intact[node] or pruning.is_leaf[node]:
+            return []
+        return list(pruning.standing[outline.first_child[node] :][: outline.arity[node]].tolist())
+
+    root = int(pruning.standing[0])
+    order, summaries = [(root, outline.nodes[root].prediction)], {}
+    for node, inherited in order:  # The list grows as it is read.
         old = outline.nodes[node]
-        summary = _summary(old) if unchanged[node] else _counted(classes, inherited[0], *pruning.counts(node))
-        order[at] = node, summary
-        if not is_leaf[node]:
-            order += [(child, summary) for child in standing[first[node] : first[node] + len(old.children)]]
-    built: dict[int, Node] = {}
-    for node, summary in reversed(order):
-        old = outline.nodes[node]
-        if is_leaf[node]:
-            built[node] = (
-                old if isinstance(old, Leaf) and summary == _summary(old) else unchecked(Leaf, *summary)
-            )
-            continue
-        children = tuple(
-            built.pop(child) for child in standing[first[node] : first[node] + len(old.children)]
+        summaries[node] = (
+            _summary(old) if unchanged[node] else _counted(classes, inherited, *pruning.counts(node))
         )
-        if unchanged[node]:
-            built[node] = old.with_children(children)
+        order += [(child, summaries[node][0]) for child in children(node)]
+    built: dict[int, Node] = {}
+    for node, _ in reversed(order):
+        old, summary = outline.nodes[node], summaries[node]
+        if kept := tuple(map(built.pop, children(node))):
+            changed = unchecked(Branch, old.split, kept, *summary, old.score, old.fractional)
+            built[node] = old.with_children(kept) if unchanged[node] else changed
         else:
-            built[node] = unchecked(Branch, old.split, children, *summary, old.score, old.fractional)
-    return built[standing[0]]
+            same = intact[node] or (isinstance(old, Leaf) and summary == _summary(old))
+            built[node] = old if same else unchecked(Leaf, *summary)
+    return built[root]
 
 
 def _unchanged(tree: Tree, pruning: Pruning) -> Bools:

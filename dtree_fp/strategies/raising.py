@@ -54,7 +54,7 @@ def prune_and_raise(tree: Tree, data: Dataset, is_leaf: Bools, confidence: float
     standing, is_leaf, figures = np.arange(count), is_leaf | (outline.arity == 0), np.zeros((count, 4))
     logged, log = np.zeros((count, 2), np.int64), np.empty((2, 4 * count))
     rows, weights = np.resize(np.arange(len(data)), 3 * len(data)), np.resize(data.weights, 3 * len(data))
-    tasks, state = np.empty((2 * count + 2, 5), np.int64), np.array([1.0, 0, 0])
+    tasks, state = np.empty((2 * count + 2, 5), np.int64), np.array([1.0, 0, 0, 0])
     tasks[0] = PRUNE, 0, 0, len(data), len(data)
     bound = confidence, NormalDist().inv_cdf(1 - confidence)
     fixed = (
@@ -119,10 +119,13 @@ def _walk(
             extra = flawless + errors * (extra - flawless)
         return errors + extra
 
-    waiting, written, tried, work = int(state[0]), int(state[1]), state[2], 0
+    waiting, written, tried, to_beat, work = int(state[0]), int(state[1]), state[2], state[3], 0
     status = DONE
     while waiting:
         kind, place, low, high, free = tasks[waiting - 1]
+        if kind == TRY and tried > to_beat:  # The rest of the trial could only add errors.
+            waiting -= 1
+            continue
         node = standing[place]
         first, arity, feature, first_step, last_step, gap_way, spreads = tests[node]
         if work > ROWS_A_CALL or written + classes > log.shape[1] or free + 2 * (high - low) > len(rows):
@@ -141,13 +144,13 @@ def _walk(
                 below += figures[standing[child], 3]
                 if figures[standing[child], 0] >= figures[standing[heaviest], 0] * (1 - ROUNDING):
                     heaviest = child
+            slack = SLACK + ROUNDING * figures[node, 0]
             if kind == WEIGH and raising and not is_leaf[standing[heaviest]]:
-                tasks[waiting - 1, 0], tried = DECIDE, 0.0
+                tasks[waiting - 1, 0], tried, to_beat = DECIDE, 0.0, below + slack
                 tasks[waiting] = TRY, heaviest, low, high, free
                 waiting += 1
                 continue
             raised = tried if kind == DECIDE else np.inf
-            slack = SLACK + ROUNDING * figures[node, 0]
             is_leaf[node] = figures[node, 2] <= min(below, raised) + slack
             figures[node, 3] = figures[node, 2] if is_leaf[node] else below
             if not is_leaf[node] and raised <= below + slack:
@@ -183,22 +186,26 @@ def _walk(
         # Sort the rows by child, with those to be spread last. The free rows hold their ways meanwhile.
         size = high - low
         ends[: arity + 1], known[: arity + 1] = 0, 0.0
-        for at in range(low, high):
-            code, step, last = codes[feature, rows[at]], first_step, last_step - 1
-            while step < last:
-                middle = (step + last) >> 1
-                step, last = (step, middle) if code <= tops[middle] else (middle + 1, last)
-            way = ways[step] if code == code else arity if spreads else gap_way
-            rows[free + at - low], weights[free + at - low] = way << 32 | rows[at], weights[at]
-            ends[way] += 1
-            known[way] += weights[at]
+        own_rows, own_weights, column = rows[low:high], weights[low:high], codes[feature]
+        tagged, spare = rows[free : free + size], weights[free : free + size]
+        for at in range(size):  # On their own, these waits for memory overlap.
+            spare[at] = column[np.uint64(own_rows[at])]
+        for at in range(size):
+            code, step, steps = spare[at], first_step, last_step - first_step
+            while steps > 1:
+                step += (steps >> 1) * int(not code <= tops[np.uint64(step + (steps >> 1) - 1)])
+                steps -= steps >> 1
+            way = ways[np.uint64(step)] if code == code else arity if spreads else gap_way
+            tagged[at], spare[at] = way << 32 | own_rows[at], own_weights[at]
+            ends[np.uint64(way)] += 1
+            known[np.uint64(way)] += own_weights[at]
         gaps, known_weight, position = ends[arity], known[:arity].sum(), low
         for way in range(arity + 1):
             position, ends[way] = position + ends[way], position
-        for at in range(free, free + size):
-            way = rows[at] >> 32
-            rows[ends[way]], weights[ends[way]] = rows[at] & 0xFFFFFFFF, weights[at]
-            ends[way] += 1
+        for at in range(size):
+            to = np.uint64(ends[np.uint64(tagged[at] >> 32)])
+            rows[to], weights[to] = tagged[at] & 0xFFFFFFFF, spare[at]
+            ends[np.uint64(tagged[at] >> 32)] += 1
         takers = np.count_nonzero(known[:arity]) if known_weight else arity
         end = free + size + gaps * (takers - 1) if gaps else free
         if end > len(rows):
@@ -219,5 +226,5 @@ def _walk(
                 start, stop, free = free, free + own + gaps, free + own + gaps
             tasks[waiting] = kind, first + way, start, stop, end
             waiting += 1
-    state[0], state[1], state[2] = waiting, written, tried
+    state[0], state[1], state[2], state[3] = waiting, written, tried, to_beat
     return status
