@@ -232,22 +232,16 @@ def naive_pessimistic(shape, rows, raises):
     return naive_pessimistic(heaviest, rows, raises) if raised <= whole + 0.1 else shape
 
 
-@pytest.mark.parametrize("worth_compiling", [0, math.inf], ids=["compiled", "uncompiled"])
-@given(seeds, st.sampled_from([0, 0.3]), st.booleans())
-def test_pessimistic_pruning_is_the_plain_recursion(monkeypatch, worth_compiling, seed, gaps, raises):
+def assert_pruned_as_the_plain_recursion(full, data, raises):
     def shape_of(tree):
         return dt.fold(tree, lambda _: None, lambda node, below: (node.split, list(below)))
 
-    data = noisy(seed, 60, gaps=gaps)
-    full = dt.fit(data, dt.ID3, stop=dt.min_split(3))
     useless = dt.bottom_up(lambda node: sum(leaf.error for leaf in dt.leaves(node)) >= node.error - 1e-3)
     cells = [
         {name: None if code != code else code for name, code in zip(data.schema.names, row, strict=True)}
         for row in data.codes.T.tolist()
     ]
     rows = list(zip(cells, data.y.tolist(), data.weights.tolist(), strict=True))
-    monkeypatch.setattr(kernel, "WORTH_COMPILING", worth_compiling)
-    monkeypatch.setattr(raising, "ROWS_A_CALL", 100 if worth_compiling else raising.ROWS_A_CALL)
     pruned = dt.prune(full, dt.pessimistic(raising=raises), data)
     assert shape_of(pruned) == naive_pessimistic(shape_of(dt.prune(full, useless)), rows, raises)
     pending = [(pruned.root, rows, None)]
@@ -260,6 +254,16 @@ def test_pessimistic_pruning_is_the_plain_recursion(monkeypatch, worth_compiling
             pending += [
                 (*pair, node.prediction) for pair in zip(node.children, divide(node.split, own), strict=True)
             ]
+
+
+@pytest.mark.parametrize("worth_compiling", [0, math.inf], ids=["compiled", "uncompiled"])
+@given(seeds, st.sampled_from([0, 0.3]), st.booleans())
+def test_pessimistic_pruning_is_the_plain_recursion(monkeypatch, worth_compiling, seed, gaps, raises):
+    data = noisy(seed, 60, gaps=gaps)
+    full = dt.fit(data, dt.ID3, stop=dt.min_split(3))
+    monkeypatch.setattr(kernel, "WORTH_COMPILING", worth_compiling)
+    monkeypatch.setattr(raising, "ROWS_A_CALL", 100 if worth_compiling else raising.ROWS_A_CALL)
+    assert_pruned_as_the_plain_recursion(full, data, raises)
 
 
 def test_a_lower_confidence_prunes_more():
@@ -356,3 +360,13 @@ def test_importances():
 def test_a_bad_strategy_is_named_with_its_fix(call, message):
     with pytest.raises(dt.StrategyError, match=message):
         call(noisy())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_pessimistic_pruning_of_light_rows_and_many_gaps_in_little_room(monkeypatch, seed):
+    monkeypatch.setattr(kernel, "WORTH_COMPILING", math.inf)
+    monkeypatch.setattr(raising, "ROWS_A_CALL", 50)
+    data, other = noisy(seed, 40, gaps=0.5), noisy(seed + 100, 25, gaps=0.6)
+    full = dt.fit(data, dt.ID3, stop=dt.min_split(2))
+    other = replace(other, weights=np.random.default_rng(seed).choice([0.3, 1, 9], len(other)))
+    assert_pruned_as_the_plain_recursion(full, other if seed % 2 else data, True)

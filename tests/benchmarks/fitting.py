@@ -109,6 +109,7 @@ def compare(table, depth):
     del tree
     with one_thread():
         alone = timed(job)[0]
+    with_nodes = timed(lambda: job().root)[0]
     memory = peak_memory(job) / table.x.nbytes
     theirs, peer = timed(partial(scikit_learn, table, depth))
     googles, model = timed(partial(yggdrasil, table, depth, columns))
@@ -119,7 +120,7 @@ def compare(table, depth):
         sys.exit(
             f"{table}: scikit-learn's tree is unlike ours: {sizes[0]:.2f} times the size, {gap:+.3f} in fit."
         )
-    ratios = theirs / seconds, theirs / alone, googles / seconds
+    ratios = theirs / seconds, theirs / alone, theirs / with_nodes, googles / seconds
     row(
         table,
         depth or "full",
@@ -136,7 +137,16 @@ def main():
     ours(tables.clusters(20_000, 10, 3), None)
     for title, cases in GROUPS.items():
         heading(
-            title, "depth", "time", "× scikit-learn", "on one thread", "× YDF", "memory", "their sizes", "fit"
+            title,
+            "depth",
+            "time",
+            "× scikit-learn",
+            "on one thread",
+            "with nodes",
+            "× YDF",
+            "memory",
+            "their sizes",
+            "fit",
         )
         ratios = [compare(table, depth) for make, depths in cases for table in [make()] for depth in depths]
         row("**geometric mean**", "", "", *map(geometric_mean, zip(*ratios, strict=True)), "", "", "")
