@@ -85,7 +85,7 @@ JOBS = {
 
 
 def effort(job):
-    """The calls and turns of each kernel, the batches and nodes that are scored, and the tasks for threads."""
+    """The calls and turns of each kernel, the batches and sums that are scored, and the shared tasks."""
     counts, call, cost = Counter(), kernel.Kernel.__call__, Formula.cost
 
     def counted_call(self, turns, *arguments):

@@ -216,7 +216,7 @@ def test_a_kernel_is_compiled_once_the_work_so_far_pays_for_it(monkeypatch):
 def test_a_large_fit_is_compiled_from_its_first_kernel_on(monkeypatch):
     monkeypatch.setattr(kernel, "_turns_so_far", 0)
     assert ranking._pack.compiled
-    monkeypatch.setattr(ranking._pack, "loop", None)
+    monkeypatch.setattr(ranking._pack, "loop", lambda *arrays: pytest.fail("It ran uncompiled."))
     assert dt.depth(dt.fit(dt.dataset(np.arange(10_000.0)[:, None], np.arange(10_000) > 9))) == 1
 
 

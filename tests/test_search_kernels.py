@@ -97,7 +97,7 @@ def test_spans_are_opened_where_a_drawn_feature_varies():
 
 
 def naive_blocks(ranks, edges, left, right, limit, concave, most_edges):
-    """``(first edge, last edge, step, least cost)`` for the blocks that hold a cut which might reach the limit."""
+    """``(first edge, last edge, step, least cost)`` of each block whose cuts might reach the limit."""
     blocks = []
     for at, (low, high) in enumerate(pairwise(edges)):
         floor = left[at] + right[at + 1] if concave else -math.inf
