@@ -12,7 +12,7 @@ import pytest
 import dtree_fp as dt
 from dtree_fp import Branch, Feature, Interval, Leaf, Levels, Rule, Schema, Split, Tree
 from dtree_fp.grow.kernels import ranking
-from dtree_fp.model import bulk, edit, kernel, nodes, outline, rules
+from dtree_fp.model import bulk, edit, kernel, nodes, outline, router, rules
 
 SCHEMA = Schema([Feature("x"), Feature("c", "category", ("u", "v")), Feature("d", "date")], "y", ("a", "b"))
 AMOUNTS, CUT = replace(SCHEMA, classes=()), dt.cut("x", 1)
@@ -241,3 +241,49 @@ def test_what_numba_wraps_is_unwrapped():
     loop._compiled = interrupted
     with pytest.raises(KeyboardInterrupt):
         loop(0)
+
+
+def test_each_leaf_without_rows_has_its_own_stand_in():
+    tree = stump(Leaf("a"), Leaf("b"), Leaf.of({"a": 1, "b": 3}), split=dt.cut("x", 1, 2))
+    assert dt.predict_proba(tree, {"x": [1, 2]}).tolist() == [[1, 0], [0.25, 0.75]]
+
+
+def test_bounds_of_two_types_do_not_make_a_split():
+    with pytest.raises(dt.DataError, match="overlap"):
+        Split("x", [Interval(high=1, missing=True), Interval(1), Interval(date(2020, 1, 1))])
+
+
+def test_a_split_may_list_its_upper_side_first():
+    split = Split("x", [Interval(1, missing=True), Interval(high=1)])
+    assert dt.predict(stump(Leaf("a"), Leaf("b"), split=split), {"x": [1, 2]}).tolist() == ["b", "a"]
+
+
+def test_the_collector_runs_again_after_a_pause():
+    with bulk.collector_paused():
+        assert not gc.isenabled()
+    assert gc.isenabled()
+
+
+def test_collapsing_builds_nothing_below_a_collapsed_branch(monkeypatch):
+    tree, built = dt.fit({"x": range(6), "y": list("ababab")}), []
+    monkeypatch.setattr(Branch, "as_leaf", lambda self: built.append(self) or Leaf("a"))
+    tree.outline.collapsed(np.ones(len(tree.outline), np.bool_))
+    assert built == [tree.root]
+
+
+@pytest.mark.parametrize(("dtype", "copied"), [(np.float64, False), (np.float32, True)])
+def test_an_array_is_read_in_place_or_else_copied_in_bands(monkeypatch, dtype, copied):
+    table, bands = np.zeros((1000, 3), dtype), []
+    monkeypatch.setattr(router, "CELLS_A_COPY", 252)
+    monkeypatch.setattr(router, "TESTS_A_CALL", 484)
+    monkeypatch.setattr(router, "_route", lambda turns, cells, rows, *rest: bands.append((cells, len(rows))))
+    stump(Leaf("a"), Leaf("b")).decider.numbers(table)
+    assert {(np.shares_memory(cells, table), len(cells), rows) for cells, rows in bands} == (
+        {(False, 300, 100)} if copied else {(True, 3000, 500)}
+    )
+
+
+def test_every_row_is_routed_when_some_arrive_long_before_others():
+    tree = dt.fit({"x": range(40), "y": list("ab") * 20})
+    x = np.random.default_rng(0).permutation(200) % 40
+    assert dt.rule_numbers(tree, {"x": x}).tolist() == x.tolist()

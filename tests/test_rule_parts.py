@@ -10,8 +10,9 @@ import pytest
 
 import dtree_fp as dt
 from dtree_fp import Interval, Levels
-from dtree_fp.rules import boxes, description, growing, ripper, rows, simplify
+from dtree_fp.rules import boxes, description, growing, nesting, ripper, rows, simplify
 from dtree_fp.rules.concept import Concept, Remainder
+from dtree_fp.rules.nesting import Clause
 
 
 def bits_of_a_subset(chosen, size):
@@ -203,3 +204,53 @@ def test_boxes_may_be_allowed_to_clash_on_some_features():
 )
 def test_a_condition_is_widened_by_one_bound_or_one_level(extent, wider):
     assert list(simplify._wider(extent)) == [boxes.ANYTHING, *wider]
+
+
+SCHEMA = dt.Schema(
+    [dt.Feature("x"), dt.Feature("z"), dt.Feature("c", "category", tuple("uvw"))], "y", ("a", "b")
+)
+
+
+@pytest.mark.parametrize(("missing", "assumed"), [(False, False), (True, False), (True, True)])
+def test_a_joined_condition_assumes_missing_values_only_if_its_parts_did(missing, assumed):
+    parts = Interval(high=1, missing=missing, assumed=assumed), Interval(1, 2)
+    rules = dt.RuleSet([*(dt.Rule({"x": part}, "a") for part in parts), dt.Rule((), "b")], SCHEMA)
+    ((_, joined),) = dt.simplify(rules)[0].conditions
+    assert (joined, joined.assumed) == (Interval(high=2, missing=missing), assumed)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [Levels(), Levels(missing=True), Levels(["v"]), Levels(["v"], complement=True), Interval(1, 2)],
+)
+def test_a_condition_comes_back_from_its_extent(condition):
+    name = "c" if isinstance(condition, Levels) else "x"
+    atlas = boxes.Atlas(dt.RuleSet([dt.Rule({name: condition}, "a"), dt.Rule((), "b")], SCHEMA))
+    extent = atlas.box(((name, condition),))[name]
+    assert atlas._condition(name, extent) == condition
+    assert (extent[:2] == (0, 0)) == (isinstance(condition, Levels) and not condition.complement)
+
+
+@pytest.mark.parametrize(("weights", "swaps"), [((0, 0), True), ((0, 1), False), ((1, 1), False)])
+def test_rules_of_one_label_swap_only_if_no_training_row_would_change_its_rule(weights, swaps):
+    earlier = Clause({}, "a", [dt.Rule((), "a", weight) for weight in weights])
+    assert simplify._may_precede(Clause({}, "a", []), earlier) == swaps
+
+
+@pytest.mark.parametrize(("reach", "left"), [(1, 3), (2, 2)])
+def test_a_rule_is_joined_with_one_within_reach(reach, left):
+    clauses = [Clause({"x": (at, at + 1, 0)}, label, []) for at, label in ((0, "a"), (5, "b"), (1, "a"))]
+    assert len(simplify._joined(clauses, reach)) == left
+
+
+@pytest.mark.parametrize(
+    ("whole", "part", "added"),
+    [
+        ((2, 9, 0), (2, 5, 0), (0, 5, 0)),
+        ((2, 9, 0), (5, 9, 0), (5, boxes.TOP, 0)),
+        ((0, boxes.TOP, ~2), (0, boxes.TOP, ~6), (0, boxes.TOP, ~4)),
+        ((0, 0, 6), (0, 0, 2), (0, 0, 2)),
+    ],
+)
+def test_a_part_adds_only_the_bounds_that_tell_it_from_its_whole(whole, part, added):
+    assert nesting._narrowed({}, {"x": whole}, {"x": part}) == {"x": added}

@@ -190,3 +190,21 @@ def test_only_families_of_at_most_two_whole_children_take_the_two_way_partition(
     # Uncompiled, since the compiled kernel keeps the constant that it was built with.
     moving.partition.loop(entries, entries, families[:count], starts, new, np.arange(8), np.empty(9, int))
     assert entries[0].tolist() == [at << 32 | row for row, at in enumerate(pieces[:, 0].tolist())]
+
+
+@pytest.mark.parametrize(
+    ("length", "edges"), [(27, [1, 4]), (35, [1, 4]), (36, [1, 2, 3, 4]), (40, [1, 2, 3, 4])]
+)
+def test_a_span_of_long_runs_is_leapt_through_without_joining(length, edges):
+    ranks = [7, 8, 9, 10, *[11] * length]
+    arrays = np.array(ranks) << 32, np.zeros(len(ranks), np.uint16), np.empty(0)
+    table = np.array([[0, len(ranks), 1]]), np.full((1, 2), spans.SOME)
+    assert spans.find_edges(0, *arrays, *table, True, 0, 9, 60)[3].tolist() == edges
+
+
+def test_spans_are_opened_a_tile_of_nodes_at_a_time():
+    starts, nodes = np.array([0, 300, 511, 512, 600, 700, 1100]), np.array([0, 1, 3, 4, 5])
+    arrays = starts, nodes, np.ones(5, int), np.arange(2), np.arange(2), np.empty((0, 0), bool)
+    table = spans.open_spans(0, np.arange(2200) << 32, 1100, *arrays, 2, False)
+    assert table[:, spans.NODE].tolist() == [0, 1, 3, 0, 1, 3, 4, 5, 4, 5]
+    assert (table[:, spans.HEAT] == 2 * table[:, spans.NODE] + table[:, spans.LANE]).all()

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 from fractions import Fraction
+from functools import wraps
 from itertools import pairwise, product
 
 import numpy as np
@@ -14,7 +15,8 @@ from dtree_fp.grow import frontier, record
 from dtree_fp.grow.engine import grow
 from dtree_fp.grow.protocols import candidates
 from dtree_fp.learner import job_for
-from dtree_fp.strategies import costs, subsets, thresholds, validation
+from dtree_fp.model import kernel
+from dtree_fp.strategies import complexity, costs, pessimistic, raising, subsets, thresholds, validation
 
 TABLE = {"x": [1, 2, 3, 4], "z": [1, 1, 1, 2], "c": list("uvuv"), "y": list("aabb")}
 TREE = dt.fit(TABLE)
@@ -349,3 +351,83 @@ def test_cross_validation_minds_the_scale_of_neither_target_nor_weights(weight, 
     plain, other = ([len(dt.leaves(dt.fit(each, pruner=p))) for p in pruners] for each in (data, scaled))
     assert plain == other
     assert plain[0] > plain[1] > 1
+
+
+def test_a_new_strategy_takes_its_functions_docstring():
+    def documented(p):
+        """Its words."""
+
+    assert dt.impurity(documented).__doc__ == dt.scorer(documented).__doc__ == "Its words."
+
+
+def test_a_decorator_may_change_what_a_function_takes():
+    stop = dt.stop(wraps(lambda node: True)(lambda node, depth: True))
+    assert dt.depth(dt.fit(TABLE, stop=stop)) == 0
+
+
+def test_a_merged_leaf_counts_the_other_classes_as_errors():
+    root = dt.Branch(dt.cut("x", 1), [dt.Leaf("b")] * 2, "a", 4, 1, {"a": 3, "b": 1})
+    assert dt.prune(dt.Tree(root, TREE.schema), dt.merge_redundant()).root.error == 3
+
+
+def test_c45_takes_no_cut_whose_gain_is_spent_and_nothing_without_an_average():
+    schema = dt.Schema([dt.Feature("x"), dt.Feature("id", "category", tuple("uvw"))], "y", ("a", "b"))
+    both = replace(
+        dt.Candidates.of(np.ones((2, 2, 2))),
+        layout=candidates.Layout(schema, weight=4),
+        column=np.arange(2),
+        score=np.array([0.25, 0.5]),
+        node=np.zeros(2, int),
+    )
+    assert dt.c45_choice(replace(both, tried=np.array([1, 1]))).tolist() == [0.25, 0.5]
+    assert dt.c45_choice(replace(both, tried=np.array([2, 1]))).tolist() == [-np.inf, -np.inf]
+
+
+def test_cross_validation_chooses_between_a_stump_and_a_leaf():
+    assert dt.depth(dt.fit({"x": [1, 2], "y": list("ab")}, dt.CART)) == 0
+    assert dt.depth(dt.fit({"x": range(8), "y": list("aaaabbbb")}, dt.CART)) == 1
+
+
+@pytest.mark.parametrize(("se", "step"), [(0, 0), (0.99, 0), (1, 1), (1.01, 1)])
+def test_the_standard_error_is_that_of_the_best_steps_errors(monkeypatch, se, step):
+    """Eight errors in sixteen rows have the standard error 2."""
+    losses = np.array([[8.0, 10, 16]] * 2) / 2
+    monkeypatch.setattr(complexity, "_fold_losses", lambda *arguments: losses)
+    data = dt.dataset({"x": range(16), "y": list("ab") * 8})
+    assert dt.cross_validated(se, k=2)._best_step(np.arange(3.0), data, None) == step
+
+
+def test_pessimistic_pruning_does_not_visit_what_it_leaves_whole(monkeypatch):
+    data, visits = dt.dataset({"x": range(80), "y": np.arange(80) // 20}), []
+    tree, summary = dt.fit(data), pessimistic._summary
+    monkeypatch.setattr(pessimistic, "_summary", lambda node: visits.append(node) or summary(node))
+    assert dt.prune(tree, dt.pessimistic(), data) is tree
+    assert visits == [tree.root]
+
+
+@pytest.mark.parametrize(("corrected", "depth"), [(0.0005, 0), (0.002, 1)])
+def test_a_split_must_correct_a_thousandth_of_a_row(monkeypatch, corrected, depth):
+    monkeypatch.setattr(kernel, "WORTH_COMPILING", np.inf)
+    monkeypatch.setattr(raising, "SLACK", -100)
+    data = dt.dataset({"x": [1, 2, 2], "y": list("aab")}, weights=[9, 5, 5 + corrected])
+    assert dt.depth(dt.fit(data, pruner=dt.pessimistic())) == depth
+
+
+def test_rows_that_all_lack_a_value_are_shared_equally_when_pruning():
+    data = dt.dataset({"z": [0] * 60 + [1] * 40, "x": [*range(60), *[0] * 40], "y": np.arange(100) // 30})
+    tree = dt.fit(data, missing=dt.fractional(), splitter=dt.thresholds().on("x"), stop=dt.max_depth(1))
+    blind = replace(data, codes=np.full_like(data.codes, np.nan))
+    found = raising.prune_and_raise(tree, blind, np.zeros(3, np.bool_), 0.25, True)
+    assert found.counts(1) == found.counts(2) == [[0, 1, 2, 3], [15, 15, 15, 5]]
+
+
+def test_pruning_pauses_for_ctrl_c_after_so_much_work(monkeypatch):
+    data, statuses, walk = dt.dataset({"x": range(80), "y": np.arange(80) // 10}), [], raising._walk
+    tree = dt.fit(data)
+    monkeypatch.setattr(kernel, "WORTH_COMPILING", np.inf)
+    monkeypatch.setattr(kernel, "_turns_so_far", 0)
+    monkeypatch.setattr(raising, "ROWS_A_CALL", 88)
+    monkeypatch.setattr(raising, "_walk", lambda *given: statuses.append(walk(*given)) or statuses[-1])
+    dt.prune(tree, dt.pessimistic(raising=False), data)
+    assert statuses == [raising.PAUSED] * 4 + [raising.DONE]
+    assert kernel._turns_so_far == 4 * 80 * len(tree.outline.tiers)
