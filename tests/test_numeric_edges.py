@@ -64,3 +64,14 @@ def test_subsets_finds_the_level_that_differs_in_spread_and_not_in_mean():
         table = {"x": [calm, calm, wild, wild, steady, steady], "y": [-0.1, -0.1, -9, 9, 0.1, 0.1]}
         tree = dt.fit(table, scorer=dt.gain(deviation), stop=dt.max_depth(1))
         assert dt.explain(tree, {"x": wild}).support == 2
+
+
+@pytest.mark.parametrize(
+    "splitter", [dt.one_vs_rest(), dt.subsets(), dt.multiway(), dt.thresholds()], ids=repr
+)
+@pytest.mark.parametrize("heavy_first", [False, True])
+@pytest.mark.parametrize(("light", "depth"), [(1, 0), (2, 1)])
+def test_a_minimum_sees_a_light_side_beside_a_vastly_heavier_one(splitter, heavy_first, light, depth):
+    cells, weights = [1, 2] if splitter == dt.thresholds() else ["u", "v"], [light, 1e20]
+    data = dt.dataset({"x": cells, "y": [0.5, 1.5]}, weights=weights[::-1] if heavy_first else weights)
+    assert dt.depth(dt.fit(data, splitter=splitter, stop=dt.min_leaf(2))) == depth

@@ -7,10 +7,11 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from dtree_fp.data.arrays import Array, Floats, Ints, frozen, ranges
+from dtree_fp.data.arrays import Array, Floats, Ints, edges, frozen, ranges
 from dtree_fp.data.dataset import decoded
 from dtree_fp.data.errors import DataError, StrategyError
 from dtree_fp.data.schema import Feature, Schema
+from dtree_fp.grow.kernels.summing import sum_both_ways
 from dtree_fp.grow.protocols.candidates import padded, width_batches
 from dtree_fp.grow.protocols.functions import Wrapper, checked_function
 from dtree_fp.grow.protocols.splitter import GroupSplitter, Offer, Runs, Splitter
@@ -58,16 +59,20 @@ class OneVsRest(GroupSplitter):
         sizes = runs.sizes[columns]
         # Backwards, since the greatest level wins a tie.
         singled = -ranges(1 - runs.bounds[columns + 1], sizes)
-        one = runs.sums.take(singled, axis=1)
+        # The rest is summed for itself: taken from the total, a very light one would vanish.
+        cuts = ranges(edges(sizes)[:-1], sizes - 1)
+        sides = np.empty((2, len(runs.sums), len(cuts)))
+        sum_both_ways(sides.size, runs.sums, singled, sizes, sides, np.empty(runs.bounds[-1], np.int64))
+        sums = np.zeros((2, len(runs.sums), len(singled)))
+        sums[0], sums[1][:, cuts] = runs.sums.take(singled, axis=1), sides[1]
+        sums[1][:, cuts + 1] += sides[0]
 
         def ways(chosen: Ints, at: Ints) -> Ints:
             return np.where(
                 ranges(runs.bounds[at], runs.sizes[at]) == singled[chosen].repeat(runs.sizes[at]), 0, 1
             )
 
-        yield Offer.of(
-            columns, sizes, np.array([one, runs.totals[:, columns].repeat(sizes, axis=1) - one]), ways
-        )
+        yield Offer.of(columns, sizes, sums, ways)
 
     def conditions(
         self, feature: Feature, codes: Sequence[float], ways: Sequence[int], heaviest: int, note: Any

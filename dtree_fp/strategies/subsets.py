@@ -9,12 +9,12 @@ import numpy as np
 
 from dtree_fp.data.arrays import Array, Bools, Floats, Ints, edges, frozen, ranges
 from dtree_fp.data.schema import Feature
+from dtree_fp.grow.kernels.summing import sum_both_ways
 from dtree_fp.grow.protocols.candidates import SUMS_A_BATCH, padded
 from dtree_fp.grow.protocols.scorer import quotient
 from dtree_fp.grow.protocols.splitter import GroupSplitter, Offer, Runs, Splitter
 from dtree_fp.grow.splits import level_sets
 from dtree_fp.model.conditions import Condition
-from dtree_fp.model.kernel import Kernel
 
 MOST_LEVELS_ENUMERATED = 12
 MOST_CLASS_ORDERS = 8
@@ -96,32 +96,12 @@ def _cuts(runs: Runs, columns: Ints, keys: Floats) -> Offer:
     order = ranges(runs.bounds[columns], sizes)[ranks.argsort(kind="stable")]
     bounds, place = edges(sizes - 1), np.empty(runs.bounds[-1], np.int64)
     sums = np.empty((2, len(runs.sums), bounds[-1]))
-    _sum_both_ways(sums.size, runs.sums, order, sizes, sums, place)
+    sum_both_ways(sums.size, runs.sums, order, sizes, sums, place)
 
     def ways(chosen: Ints, at: Ints) -> Ints:
         return 1 * (place[ranges(runs.bounds[at], runs.sizes[at])] > chosen.repeat(runs.sizes[at]))
 
     return Offer.of(columns, sizes - 1, sums, ways)
-
-
-@Kernel
-def _sum_both_ways(sums: Floats, order: Ints, sizes: Ints, sides: Floats, place: Ints) -> None:
-    """Sum each column's runs up to every cut, from both ends. A run's ``place`` is the first cut after it."""
-    first = 0
-    for column in range(len(sizes)):
-        last = first + sizes[column] - 1
-        for each in range(len(sums)):
-            before = after = 0.0
-            for step in range(last - first):
-                before += sums[each, order[first + step]]
-                after += sums[each, order[last - step]]
-                sides[0, each, first + step - column], sides[1, each, last - step - column - 1] = (
-                    before,
-                    after,
-                )
-        for at in range(first, last + 1):
-            place[order[at]] = at - column
-        first = last + 1
 
 
 def _groupings(runs: Runs, columns: Ints, size: int) -> Offer:

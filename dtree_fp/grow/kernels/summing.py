@@ -1,4 +1,4 @@
-"""Kernels that sum rows up to the edges of spans.
+"""Kernels that sum rows up to the edges of spans, and runs up to their cuts.
 
 An argument that is None drops the branches that use it from the compiled code, so each kind of table gets a
 loop without the others' work.
@@ -105,3 +105,23 @@ def sum_after_edges(kept: Ints, bounds: Ints, bases: Floats, sums: Floats) -> No
             whole[index] += beyond
             for edge in range(np.uint64(bounds[index]), np.uint64(bounds[index + 1])):
                 after[edge] += beyond
+
+
+@Kernel
+def sum_both_ways(sums: Floats, order: Ints, sizes: Ints, sides: Floats, place: Ints) -> None:
+    """Sum each column's runs up to every cut, from both ends. A run's ``place`` is the first cut after it."""
+    first = 0
+    for column in range(len(sizes)):
+        last = first + sizes[column] - 1
+        for each in range(len(sums)):
+            before = after = 0.0
+            for step in range(last - first):
+                before += sums[each, order[first + step]]
+                after += sums[each, order[last - step]]
+                sides[0, each, first + step - column], sides[1, each, last - step - column - 1] = (
+                    before,
+                    after,
+                )
+        for at in range(first, last + 1):
+            place[order[at]] = at - column
+        first = last + 1
