@@ -75,3 +75,14 @@ def test_a_minimum_sees_a_light_side_beside_a_vastly_heavier_one(splitter, heavy
     cells, weights = [1, 2] if splitter == dt.thresholds() else ["u", "v"], [light, 1e20]
     data = dt.dataset({"x": cells, "y": [0.5, 1.5]}, weights=weights[::-1] if heavy_first else weights)
     assert dt.depth(dt.fit(data, splitter=splitter, stop=dt.min_leaf(2))) == depth
+
+
+@pytest.mark.parametrize(
+    "scorer", [dt.gain(dt.variance), dt.scorer(dt.gain(dt.variance))], ids=["fast", "plain"]
+)
+@pytest.mark.parametrize("outlier", [0.7, 1.3, 5.1, 1e6 / 3])
+def test_known_rows_with_one_target_gain_nothing_beside_spread_ones(scorer, outlier):
+    table = {"x": [1, 2, 3, 4, None], "c": [*"uvwx", None], "y": [0.1] * 4 + [outlier]}
+    data = dt.dataset(table, weights=[0.3, 1.1, 2.7, 0.9, 1])
+    found = dt.score_splits(data, scorer=scorer, missing=dt.fractional())
+    assert (found["x"].score, found["c"].score, found["x"].split.conditions[0].high) == (0, 0, 1.5)

@@ -145,7 +145,9 @@ def test_judging_keeps_each_first_best_edge_and_the_blocks_that_could_beat_it():
                 hopes.append((whole - floor) / 2 + bonus)
         arrays = entries_of(draws, ranks), table, reals, np.arange(2), np.array([0, 7, 14]), np.array(edges)
         costs = np.concatenate([*left, *right, [whole] * 2])
-        judged = judging.judge(0, *arrays, costs, np.full(2, 2.0), concave, most_edges, bar)
+        judged = judging.judge(
+            0, *arrays, costs, np.full(2, 2.0), np.full(2, 1e-12 * whole), concave, most_edges, bar
+        )
         assert (bar[0], judged[0].tolist(), judged[1].tolist()) == (best, picks, [best] * len(picks))
         assert judged[2].tolist() == blocks
         assert judged[3] == pytest.approx(hopes)

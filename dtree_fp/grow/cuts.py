@@ -168,14 +168,15 @@ def _scan(contest: Contest, task: list[Spans]) -> tuple[list[Picks], Blocks]:
     return picks, blocks
 
 
-def _costs(contest: Contest, spans: Spans, edges: Edges, sums: Floats) -> tuple[Floats, Floats]:
-    """A cost for each column of the sums, and each span's weight. Any other score poses as a fall in cost."""
+def _costs(contest: Contest, spans: Spans, edges: Edges, sums: Floats) -> tuple[Floats, Floats, Floats]:
+    """A cost for each column of the sums, and each span's weight and noise. Any score can pose as a cost."""
     (kept, bounds, positions), job, layout = edges, contest.job, contest.frontier.layout
     count = len(positions)
     if job.impurity:
-        weights = layout.weights(sums)
-        whole = weights[2 * count :] + spans.reals[kept, UNKNOWN] if job.spreads else weights[2 * count :]
-        return job.impurity.cost(sums[layout.measured], weights), whole
+        weights, totals, whole = layout.weights(sums), sums[layout.measured], slice(2 * count, None)
+        costs = job.impurity.cost(totals, weights)
+        noise = job.impurity.noise(totals[:, whole], weights[whole], costs[whole], job.spreads)
+        return costs, weights[whole] + spans.reals[kept, UNKNOWN] if job.spreads else weights[whole], noise
     lanes, sizes = spans.table[kept, LANE], bounds[1:] - bounds[:-1]
     totals = sums[:, : 2 * count].reshape(len(sums), 2, count).transpose(1, 0, 2)
     features, unknown = job.features[lanes].repeat(sizes), spans.reals[kept, UNKNOWN].repeat(sizes)
@@ -184,7 +185,7 @@ def _costs(contest: Contest, spans: Spans, edges: Edges, sums: Floats) -> tuple[
         contest.score(totals[::-1] if job.upper_first[lanes[0]] else totals, features, unknown),
         out=costs[:count],
     )
-    return costs, np.ones(len(kept))
+    return costs, np.ones(len(kept)), np.zeros(len(kept))
 
 
 def _picks(contest: Contest, spans: Spans, found: Ints, scores: Floats) -> Picks:

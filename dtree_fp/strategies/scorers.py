@@ -12,7 +12,7 @@ from dtree_fp.data.errors import DataError, StrategyError, suggestion
 from dtree_fp.data.schema import Schema
 from dtree_fp.grow.protocols.candidates import Candidates
 from dtree_fp.grow.protocols.functions import Wrapper, check_number, checked_function
-from dtree_fp.grow.protocols.impurity import Impurity, gain_of
+from dtree_fp.grow.protocols.impurity import Impurity
 from dtree_fp.grow.protocols.scorer import GainForm, Scorer, checked_scores, quotient
 from dtree_fp.strategies.impurities import entropy, xlogx
 
@@ -32,7 +32,11 @@ class Gain(Scorer):
         branches, weight = len(sides), c.weights.sum(axis=0)
         totals = sides.transpose(1, 0, 2).reshape(sides.shape[1], -1)
         after = self.impurity.cost(totals, c.weights.reshape(-1)).reshape(branches, -1).sum(axis=0)
-        return gain_of(self.impurity.cost(sides.sum(axis=0), weight), after, weight + c.unknown)
+        before = self.impurity.cost(whole := sides.sum(axis=0), weight)
+        fall: Floats = before - after
+        fall[np.abs(fall) <= self.impurity.noise(whole, weight, before, bool(c.unknown.any()))] = 0
+        fall /= weight + c.unknown
+        return fall
 
     def bind(self, schema: Schema) -> Scorer:
         return Gain(self.impurity.bind(schema))

@@ -6,7 +6,6 @@ from dtree_fp.data.arrays import Floats, Ints
 from dtree_fp.grow.kernels.ranking import ROW_MASK
 from dtree_fp.grow.kernels.spans import BONUS, HEAT, STEP
 from dtree_fp.grow.protocols.candidates import TIE
-from dtree_fp.grow.protocols.impurity import NOISE
 from dtree_fp.model.kernel import Kernel
 
 # Blocks that are to be searched row by row are joined with their neighbours, up to this many rows.
@@ -23,11 +22,14 @@ def judge(
     edges: Ints,
     costs: Floats,
     weights: Floats,
+    noise: Floats,
     concave: bool,
     most_edges: int,
     bar: Floats,
 ) -> tuple[Ints, Floats, Ints, Floats]:
     """``costs`` are laid out as the running sums are. An edge scores its bonus plus its span's fall in cost.
+
+    A fall within the span's ``noise`` is none.
 
     Raises the ``bar`` of each heat. Returns the contenders ``[span, edge]`` with their scores, and the blocks
     ``[span, first edge, last edge, step]`` with the best score that each might hold.
@@ -37,13 +39,13 @@ def judge(
 
     def score(index: int, cost: float) -> float:
         fall = whole[index] - cost
-        gain = (fall if abs(fall) > NOISE * abs(whole[index]) else 0.0) / weights[index]
+        gain = (fall if abs(fall) > noise[index] else 0.0) / weights[index]
         return float(gain + reals[kept[index], BONUS])
 
     def dearest(index: int, to_tie: float) -> float:
         """The greatest cost that still ties with a score."""
         fall = (to_tie - TIE * abs(to_tie) - reals[kept[index], BONUS]) * weights[index]
-        return float(whole[index] - fall + NOISE * abs(whole[index]))
+        return float(whole[index] - fall + noise[index])
 
     cheapest = np.empty(len(kept))
     for index in range(len(kept)):
@@ -77,7 +79,7 @@ def judge(
                 share = min(max((ends - limit) / (ends - floor), 0.0), 1.0) if ends > floor else 0.0
                 aim = max(int(rows * share / 2), rows // 16)
                 step = max(step, aim if aim > 2 else 1)
-            hope = score(index, floor - NOISE * abs(whole[index]))
+            hope = score(index, floor - noise[index])
             if (
                 listed
                 and blocks[listed - 1, 2] == edge

@@ -57,6 +57,15 @@ class Impurity(ABC):
             costs[filled] = self.measure(totals[:, filled], weights[filled]) * weights[filled]
         return costs
 
+    def noise(self, totals: Floats, weights: Floats, costs: Floats, off_centre: bool) -> Floats:
+        """How much of these costs may be rounding.
+
+        Without its missing rows, a node's moments are ``off_centre``: a cost is the remnant of larger sums.
+        """
+        if off_centre and self.for_regression:
+            costs = np.maximum(np.abs(costs), self.cost(totals * [[0], [1]], weights))
+        return NOISE * np.abs(costs)
+
     def __add__(self, other: "Impurity") -> "Impurity":
         if isinstance(other, int) and other == 0:  # As sum() starts.
             return self
@@ -114,10 +123,3 @@ class Mixture(Impurity):
 
 def _terms(impurity: Impurity) -> tuple[tuple[float, Impurity], ...]:
     return impurity.terms if isinstance(impurity, Mixture) else ((1.0, impurity),)
-
-
-def gain_of(before: Floats, after: Floats, weight: Floats) -> Floats:
-    """The fall in cost for each unit of a node's weight."""
-    fall = before - after
-    fall[np.abs(fall) <= NOISE * np.abs(before)] = 0
-    return fall / weight
