@@ -257,7 +257,7 @@ def _steadied(subject: Subject, data: Dataset) -> tuple[Learner, Dataset]:
 
 def _within_precision(learner: Learner, data: Dataset) -> Dataset:
     """The table without differences of scale in which a float would lose some rows."""
-    y = data.y
+    y = data.y if data.schema.classes else data.y * (np.abs(data.y) > 1e-100)  # Else squares underflow.
     if not data.schema.classes and learner.missing.spreads and np.isnan(data.codes).any():
         # Sums are centred on a mean that includes the spread rows, where an outlier would drown the rest.
         y = np.unique(y, return_inverse=True)[1] * np.ptp(y) / len(y)
