@@ -157,15 +157,14 @@ class Feature(Cached):
         ordered = sorted(levels, key=self.level_codes.__getitem__)
         if not self._aliases:
             return ordered
-        aliases = {level: alias for alias, level in self._aliases.items()}
-        return [spelling for level in ordered for spelling in (level, aliases[level])]
+        return [spelling for level in ordered for spelling in (level, _with_float_ends(level))]
 
     @cached_property
     def _aliases(self) -> dict[str, Label]:
         """pandas writes the interval ``(0, 4]`` as ``(0.0, 4.0]`` if a cell of its column is missing."""
         if not all(isinstance(level, str) and WHOLE_INTERVAL.fullmatch(level) for level in self.levels):
             return {}
-        return {re.sub(r"\d+", r"\g<0>.0", str(level)): level for level in self.levels}
+        return {_with_float_ends(level): level for level in self.levels}
 
     def _level_code(self, value: Any) -> float:
         # A frame's categories that are no labels, such as intervals, are known by their text.
@@ -182,6 +181,10 @@ class Feature(Cached):
             f"Column {self.name!r} holds {value!r}, but its levels are like {listing(self.levels, 3)}; "
             "pass values of the same type."
         )
+
+
+def _with_float_ends(interval: Label) -> str:
+    return re.sub(r"\d+", r"\g<0>.0", str(interval))
 
 
 def as_float(number: Any, column: str) -> float:

@@ -77,12 +77,15 @@ def _rebuilt(tree: Tree, pruning: Pruning) -> Node:
     built: dict[int, Node] = {}
     for node, _ in reversed(order):
         old, summary = outline.nodes[node], summaries[node]
-        if kept := tuple(map(built.pop, children(node))):
-            changed = unchecked(Branch, old.split, kept, *summary, old.score, old.fractional)
-            built[node] = old.with_children(kept) if unchanged[node] else changed
+        kept = tuple(map(built.pop, children(node)))
+        if kept and unchanged[node]:
+            built[node] = old.with_children(kept)
+        elif kept:
+            built[node] = unchecked(Branch, old.split, kept, *summary, old.score, old.fractional)
+        elif intact[node] or (isinstance(old, Leaf) and summary == _summary(old)):
+            built[node] = old
         else:
-            same = intact[node] or (isinstance(old, Leaf) and summary == _summary(old))
-            built[node] = old if same else unchecked(Leaf, *summary)
+            built[node] = unchecked(Leaf, *summary)
     return built[root]
 
 
